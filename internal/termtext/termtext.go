@@ -1,0 +1,28 @@
+// Package termtext makes recorded text safe to print on a terminal.
+package termtext
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Line returns s as one line of at most width characters (any number, if width is 0). Characters that could move
+// the cursor, change colours or reorder the text are written as escapes.
+func Line(s string, width int) string {
+	var line []rune
+	for _, r := range s {
+		switch {
+		case r == '\n' || r == '\r' || r == '\t':
+			line = append(line, ' ')
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			line = append(line, []rune(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))...)
+		default:
+			line = append(line, r)
+		}
+		if width > 0 && len(line) > width {
+			return string(line[:width-1]) + "…"
+		}
+	}
+	return string(line)
+}
