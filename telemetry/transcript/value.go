@@ -1,0 +1,76 @@
+package transcript
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+)
+
+// value is valid JSON whose type differs from one writer to the next.
+type value []byte
+
+func (v *value) UnmarshalJSON(data []byte) error {
+	*v = bytes.Clone(data)
+	return nil
+}
+
+func (v value) absent() bool   { return len(v) == 0 || v[0] == 'n' }
+func (v value) isString() bool { return len(v) > 0 && v[0] == '"' }
+func (v value) isList() bool   { return len(v) > 0 && v[0] == '[' }
+func (v value) isObject() bool { return len(v) > 0 && v[0] == '{' }
+func (v value) isBool() bool   { return len(v) > 0 && (v[0] == 't' || v[0] == 'f') }
+
+// text returns a string's content, and any other value as it was written but for its layout.
+func (v value) text() string {
+	if !v.isString() {
+		return string(v.compact())
+	}
+	var s string
+	_ = json.Unmarshal(v, &s) // cannot fail on a valid string
+	return s
+}
+
+// compact takes out the white space that depends on how the file was saved.
+func (v value) compact() []byte {
+	if v.absent() {
+		return nil
+	}
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, v) // cannot fail on valid JSON
+	return compact.Bytes()
+}
+
+func (v value) or(other value) value {
+	if v.absent() {
+		return other
+	}
+	return v
+}
+
+// isNot is the error for a value that is not what was wanted.
+func (v value) isNot(wanted string) error {
+	return fmt.Errorf("must be %s, not %.60s", wanted, v.compact())
+}
+
+// inPlainWords rids a decoding error of Go's type names.
+func inPlainWords(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	wanted := "an object"
+	switch mismatch.Type.Kind() {
+	case reflect.String:
+		wanted = "a string"
+	case reflect.Slice:
+		wanted = "a list"
+	case reflect.Bool:
+		wanted = "true or false"
+	}
+	if mismatch.Field == "" {
+		return fmt.Errorf("must be %s, not a JSON %s", wanted, mismatch.Value)
+	}
+	return fmt.Errorf("%q must be %s, not a JSON %s", mismatch.Field, wanted, mismatch.Value)
+}
