@@ -34,9 +34,11 @@ type Request struct {
 	TaskID    string
 	State     string // requestState
 
-	Labels      Labels // from _meta
-	Traceparent string // from _meta
-	Baggage     string // from _meta
+	// From _meta.
+	Labels       Labels
+	Traceparent  string
+	Baggage      string
+	Conversation string // an id that the client sends of its own accord
 }
 
 // Raw is JSON as it passed, or the start of it.
@@ -85,4 +87,15 @@ type Reply struct {
 	TaskID   string  // the task that it goes on as
 	State    string  // the requestState that the retry must bring
 	EndsTask bool    // this is the end of the task that the request asked about
+}
+
+// Recorder is told what a proxy sees. Its methods may be called at once.
+type Recorder interface {
+	// Begin is called before the end of a request is passed on. The function that it returns is called exactly
+	// once, before the end of the reply is passed on.
+	Begin(request *Request) (end func(*Reply))
+	// ToolsChanged says that the server's tool list is no longer what it was.
+	ToolsChanged(route *Route)
+	// Unreadable says that something passed which was not JSON-RPC.
+	Unreadable(route *Route)
 }

@@ -1,0 +1,49 @@
+package jsonscan
+
+// Element, in a path, stands for the elements of an array. The first one that has the field gives its value.
+const Element = "\x00"
+
+// Plan is the set of fields that a Scanner keeps. It must not change once a Scanner uses it.
+type Plan struct {
+	root   node
+	limits []int
+}
+
+// Field names a value that a Plan keeps.
+type Field int
+
+type node struct {
+	name      string
+	children  []*node
+	kept      bool
+	field     Field
+	below     []Field // this node's field and all under it
+	inElement bool
+}
+
+// Keep adds the value at path to the plan, up to limit bytes of it.
+func (p *Plan) Keep(limit int, path ...string) Field {
+	field := Field(len(p.limits))
+	p.limits = append(p.limits, limit)
+	at := &p.root
+	for _, name := range path {
+		next := at.child([]byte(name))
+		if next == nil {
+			next = &node{name: name, inElement: at.inElement || name == Element}
+			at.children = append(at.children, next)
+		}
+		at = next
+		at.below = append(at.below, field)
+	}
+	at.kept, at.field = true, field
+	return field
+}
+
+func (n *node) child(name []byte) *node {
+	for _, child := range n.children {
+		if child.name == string(name) {
+			return child
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+// Package pairing pairs replies with their requests, and sees to it that every request ends exactly once.
+package pairing
+
+import (
+	"bytes"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// Limits on the requests that wait for a reply, over one proxy.
+const (
+	// maxWaiting requests are paired. One more is recorded at once, with an unknown outcome.
+	maxWaiting = 10_000
+	// maxWaitingBytes of arguments are held. Past that, a request's arguments are cut to crowdedArguments.
+	maxWaitingBytes  = 16 << 20
+	crowdedArguments = 1 << 10
+)
+
+// Ledger is what the conversations of one proxy share.
+type Ledger struct {
+	recorder telemetry.Recorder
+	fields   *jsonrpc.Fields
+	waiting  atomic.Int64
+	bytes    atomic.Int64
+}
+
+// NewLedger returns a ledger that reports to recorder.
+func NewLedger(recorder telemetry.Recorder, payloadLimit int) *Ledger {
+	return &Ledger{recorder: recorder, fields: jsonrpc.NewFields(payloadLimit)}
+}
+
+// NewReader returns a reader of messages.
+func (l *Ledger) NewReader(handle func(*jsonrpc.Message)) *jsonrpc.Reader {
+	return jsonrpc.NewReader(l.fields, handle)
+}
+
+// Unreadable counts a text that was not JSON-RPC.
+func (l *Ledger) Unreadable(route *telemetry.Route) { l.recorder.Unreadable(route) }
+
+// admit counts a request in, and reports whether there is room for it to wait.
+func (l *Ledger) admit(request *telemetry.Request) bool {
+	arguments := &request.Arguments
+	if size := len(arguments.JSON); size > crowdedArguments && l.bytes.Load()+int64(size) > maxWaitingBytes {
+		*arguments = telemetry.Raw{JSON: bytes.Clone(arguments.JSON[:crowdedArguments]), Cut: true}
+	}
+	l.bytes.Add(int64(len(arguments.JSON)))
+	return l.waiting.Add(1) <= maxWaiting
+}
+
+func (l *Ledger) release(request *telemetry.Request) {
+	l.bytes.Add(-int64(len(request.Arguments.JSON)))
+	l.waiting.Add(-1)
+}
+
+// Closed is the error type of a call whose stream or server went away.
+const Closed = "connection_closed"
+
+// Failure returns the reply of a call that got no answer.
+func Failure(outcome telemetry.Outcome, errorType, message string) *telemetry.Reply {
+	return &telemetry.Reply{Time: time.Now(), Outcome: outcome, ErrorType: errorType, Error: message}
+}
