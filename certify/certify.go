@@ -1,0 +1,2 @@
+// Package certify turns the recorded runs of a release into a certificate.
+package certify

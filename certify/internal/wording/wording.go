@@ -1,0 +1,60 @@
+// Package wording writes numbers and lists as a certificate says them.
+package wording
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Number writes n with thousands separators.
+func Number(n int64) string { return humanize.Comma(n) }
+
+// Count writes n and a noun whose plural ends in s.
+func Count(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Number(n) + " " + noun + "s"
+}
+
+// Percent writes a rate with at least so many decimals, and never rounds one to all or none.
+func Percent(rate float64, decimals int) string {
+	if rate == 0 || rate == 1 {
+		return fmt.Sprintf("%.0f%%", rate*100)
+	}
+	for decimals < 9 && min(rate, 1-rate)*100 < math.Pow10(-decimals) {
+		decimals++
+	}
+	return fmt.Sprintf("%.*f%%", decimals, rate*100)
+}
+
+// Exact writes a number that the user gave, such as a threshold, as short as it can be.
+func Exact(x float64) string { return strconv.FormatFloat(x, 'g', 12, 64) }
+
+// Seconds writes a time with three significant digits, in a unit that suits it.
+func Seconds(seconds float64) string {
+	value, unit := seconds, "s"
+	switch {
+	case seconds == 0:
+	case seconds < 1e-3:
+		value, unit = seconds*1e6, "µs"
+	case seconds < 1:
+		value, unit = seconds*1e3, "ms"
+	}
+	if value >= 100 {
+		return fmt.Sprintf("%.0f%s", value, unit)
+	}
+	return fmt.Sprintf("%.3g%s", value, unit)
+}
+
+// List writes the first few items, and how many more there are.
+func List(items []string, few int) string {
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(items[:few], ", "), Number(int64(len(items)-few)))
+}
