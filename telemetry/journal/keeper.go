@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// keeper is the slow side of a Writer: fsync, sealing, measuring and heartbeats.
+type keeper struct {
+	*Writer
+	unsealed   []*openSegment
+	synced     time.Time
+	complained time.Time
+}
+
+func (w *Writer) runKeeper() {
+	defer close(w.done)
+	k := keeper{Writer: w}
+	heartbeat := time.NewTicker(w.options.heartbeat)
+	defer heartbeat.Stop()
+	var again <-chan time.Time
+	for {
+		select {
+		case <-heartbeat.C:
+			w.reportAll()
+		case <-w.appended:
+		case <-again:
+		case <-w.drained:
+			k.finish()
+			return
+		}
+		busy := k.tend(false)
+		w.usage.refresh(syncEvery)
+		switch {
+		case busy:
+			again = time.After(pollEvery)
+		case w.usage.bytes.Load() > 0:
+			again = time.After(syncEvery)
+		default:
+			again = nil // an idle proxy does not wake up
+		}
+	}
+}
+
+// tend seals the segments that are due, and reports whether any is still open.
+func (k *keeper) tend(final bool) bool {
+	// The request is deleted before the segment is finished, so a reader's later request is never missed.
+	asked := os.Remove(filepath.Join(k.folder.dir, hurryName)) == nil
+
+	k.disk.Lock()
+	current := k.folder.current
+	if current != nil && (final || asked || !k.postponed.Load() && time.Since(current.opened) >= segmentAge) {
+		k.folder.finishCurrent()
+		current = nil
+	}
+	k.unsealed, k.folder.finished = append(k.unsealed, k.folder.finished...), nil
+	err := k.folder.deleteEnded()
+	k.disk.Unlock()
+
+	if err == nil {
+		err = k.seal()
+	}
+	k.complain("cannot seal a journal segment", err)
+	if current != nil && min(time.Since(current.opened), time.Since(k.synced)) >= syncEvery {
+		k.complain("cannot sync the journal", current.file.Sync())
+		k.synced = time.Now()
+	}
+	return current != nil || len(k.unsealed) > 0
+}
+
+func (k *keeper) seal() error {
+	for len(k.unsealed) > 0 {
+		segment := k.unsealed[0]
+		k.complain("cannot sync the journal", segment.close())
+		switch err := segment.seal(k.options.Destinations); {
+		case absent(err):
+			k.loseDeleted(segment.name.calls)
+		case err != nil:
+			return err
+		}
+		k.unsealed = k.unsealed[1:]
+		signal(k.sealed)
+		syncDir(segment.dir)
+	}
+	return nil
+}
+
+// finish leaves the folder as an adopter would. What it cannot do, an adopter will.
+func (k *keeper) finish() {
+	sealed := !k.tend(true)
+	for _, segment := range k.unsealed {
+		k.complain("cannot sync the journal", segment.close())
+	}
+	lock := k.folder.lock
+	switch {
+	case lock == nil:
+	case sealed && len(k.folder.ended) == 0:
+		k.complain("cannot close the journal", settle(lock, k.options.Destinations))
+	default:
+		_ = lock.Close()
+	}
+}
+
+func (k *keeper) complain(what string, err error) {
+	if err != nil && time.Since(k.complained) >= logEvery {
+		k.complained = time.Now()
+		k.options.Log.Warn(what, "cause", err)
+	}
+}

@@ -1,0 +1,89 @@
+package shipper
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/journal"
+)
+
+// sender sends segments to one destination, which it opens when it first has to.
+type sender struct {
+	Destination
+	dir  string
+	log  *slog.Logger
+	sink Sink
+	// unmarked are segments that were sent, but could not be marked so. This process does not send them again.
+	unmarked map[string]bool
+}
+
+func newSender(dir string, destination Destination, log *slog.Logger) *sender {
+	return &sender{Destination: destination, dir: dir, log: log, unmarked: map[string]bool{}}
+}
+
+func (s *sender) name() journal.Destination { return journal.DestinationOf(s.Address) }
+
+var errOutOfTurn = errors.New("an earlier segment of its writer has not been taken")
+
+// send sends a segment and marks it as sent. If it is behind, an earlier one of its writer is still waiting.
+func (s *sender) send(ctx context.Context, segment *journal.Segment, behind bool) error {
+	name := segment.Name()
+	if !s.unmarked[name] {
+		if err := s.deliver(ctx, segment, behind); err != nil {
+			return err
+		}
+	}
+	switch err := segment.Done(); {
+	case err == nil:
+		delete(s.unmarked, name)
+	case len(s.unmarked) == 0:
+		s.log.Warn("cannot clear a shipped segment from the journal", "cause", err)
+		fallthrough
+	default:
+		s.unmarked[name] = true
+	}
+	return nil
+}
+
+func (s *sender) deliver(ctx context.Context, segment *journal.Segment, behind bool) error {
+	if s.sink == nil {
+		sink, err := s.Open(ctx)
+		if err != nil {
+			return err
+		}
+		s.sink = sink
+	}
+	batch, damage, err := segment.Read()
+	if batch == nil {
+		return err
+	}
+	// The report that a writer has closed vouches for all that it wrote.
+	if behind && slices.ContainsFunc(batch.Notes, closesWriter) {
+		return errOutOfTurn
+	}
+	if err := s.sink.Add(ctx, batch); err != nil {
+		return fmt.Errorf("ship %s: %w", segment.Path(), err)
+	}
+	if damage != nil {
+		s.log.Error("a journal segment was damaged; the rest of it was shipped", "file", damage.Path,
+			"offset", damage.Offset, "bytes", damage.Bytes, "tool_calls_lost", damage.Lost)
+	}
+	return nil
+}
+
+func closesWriter(note telemetry.Note) bool {
+	var report telemetry.WriterReport
+	return note.Kind == telemetry.NoteWriter && json.Unmarshal(note.Body, &report) == nil && report.Closed
+}
+
+func (s *sender) warnOfOtherFormats() {
+	if folders := journal.OtherFormats(s.dir); len(folders) > 0 {
+		s.log.Warn("the journal holds records of a newer mcpcert, which only that can ship",
+			"dir", s.dir, "folders", len(folders))
+	}
+}
