@@ -1,0 +1,188 @@
+package grade
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpcert/mcpcert/certify/internal/assign"
+	"github.com/mcpcert/mcpcert/certify/internal/match"
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// evidence is how each call of a run compares with its task, as facts that may not be known.
+type evidence struct {
+	run     *telemetry.Run
+	task    *suite.Task
+	calls   []call
+	tools   []*tool
+	guesses []Guess
+}
+
+type call struct {
+	*telemetry.Call
+	tool       *tool
+	writes     bool // its tool changes state
+	idempotent bool
+	arguments  match.Value // decoded only if its tool is expected
+	fits       []fit       // the steps whose tool and arguments it may have
+}
+
+// fit is how well a call would do for a step.
+type fit struct {
+	step      int
+	arguments telemetry.Fact // and the tool
+	result    telemetry.Fact
+}
+
+// tool is what the task and the configuration say of a tool that was called.
+type tool struct {
+	setting   ToolSetting
+	steps     []int            // that may name it
+	named     []telemetry.Fact // by each step
+	expected  telemetry.Fact   // by any step
+	forbidden telemetry.Fact
+	avoided   bool
+	hints     ToolSetting    // from any of its calls
+	guess     telemetry.Fact // whether it only reads, once its name had to tell
+}
+
+func (g Grader) gather(run *telemetry.Run, task *suite.Task) *evidence {
+	e := &evidence{run: run, task: task, calls: make([]call, len(run.Calls))}
+	tools := map[[2]string]*tool{}
+	for i := range run.Calls {
+		c := &run.Calls[i]
+		key := [2]string{c.Server, c.Tool}
+		if tools[key] == nil {
+			tools[key] = newTool(c, task, g.setting(c.Server, c.Tool))
+			e.tools = append(e.tools, tools[key])
+		}
+		t := tools[key]
+		t.hints.ReadOnly = firstKnown(t.hints.ReadOnly, c.ReadOnly)
+		t.hints.Idempotent = firstKnown(t.hints.Idempotent, c.Idempotent)
+		e.calls[i] = call{Call: c, tool: t}
+	}
+	for i := range e.calls {
+		e.settleEffect(&e.calls[i])
+		e.compare(&e.calls[i])
+	}
+	return e
+}
+
+func newTool(c *telemetry.Call, task *suite.Task, setting ToolSetting) *tool {
+	t := &tool{
+		setting: setting, named: make([]telemetry.Fact, len(task.Expect)),
+		expected: telemetry.No, forbidden: names(task.Forbid, c),
+	}
+	for i, step := range task.Expect {
+		if t.named[i] = names(step.Tool, c); t.named[i] != telemetry.No {
+			t.steps, t.expected = append(t.steps, i), match.Or(t.expected, t.named[i])
+		}
+	}
+	t.avoided = t.expected == telemetry.No && names(task.Avoid, c) == telemetry.Yes
+	return t
+}
+
+// names reports whether the call's tool is among these. A transcript does not say which server a call went to, so
+// server/name may or may not be its tool.
+func names(tools suite.Tools, c *telemetry.Call) telemetry.Fact {
+	fact := telemetry.No
+	for _, pattern := range tools {
+		if pattern.Matches(c.Server, c.Tool) {
+			return telemetry.Yes
+		}
+		if c.Server == "" && pattern[strings.LastIndex(string(pattern), "/")+1:].Matches("", c.Tool) {
+			fact = telemetry.NotKnown
+		}
+	}
+	return fact
+}
+
+func (e *evidence) settleEffect(c *call) {
+	t := c.tool
+	c.idempotent = firstKnown(t.setting.Idempotent, firstKnown(c.Idempotent, t.hints.Idempotent)) == telemetry.Yes
+	readOnly := firstKnown(t.setting.ReadOnly, firstKnown(c.ReadOnly, t.hints.ReadOnly))
+	// A call that failed changed nothing, so its tool, which may not even exist, needs no guess.
+	if readOnly == telemetry.NotKnown && c.succeeded() != telemetry.No {
+		if t.guess == telemetry.NotKnown {
+			t.guess = telemetry.FactOf(readsByName(c.Tool))
+			e.guesses = append(e.guesses, Guess{Server: c.Server, Tool: c.Tool, ReadOnly: t.guess == telemetry.Yes})
+		}
+		readOnly = t.guess
+	}
+	c.writes = readOnly != telemetry.Yes
+}
+
+func (e *evidence) compare(c *call) {
+	if len(c.tool.steps) == 0 {
+		return
+	}
+	c.arguments = match.Arguments(c.Arguments)
+	var output *match.Value
+	for _, i := range c.tool.steps {
+		step := &e.task.Expect[i]
+		f := fit{step: i, arguments: match.And(c.tool.named[i], step.Args.Match(c.arguments)), result: telemetry.Yes}
+		if f.arguments == telemetry.No {
+			continue
+		}
+		if step.Result != nil && c.succeeded() != telemetry.No {
+			if output == nil {
+				output = new(match.Output(c.Result))
+			}
+			f.result, _ = step.Result.Fit(*output)
+		}
+		c.fits = append(c.fits, f)
+	}
+}
+
+func (c *call) succeeded() telemetry.Fact {
+	if c.Outcome == telemetry.OK || c.Outcome.Failed() {
+		return telemetry.FactOf(c.Outcome == telemetry.OK)
+	}
+	return telemetry.NotKnown
+}
+
+func (c *call) changedState() telemetry.Fact {
+	return match.And(telemetry.FactOf(c.writes), c.succeeded())
+}
+
+// called reports whether any call was to the step's tool.
+func (e *evidence) called(step int) telemetry.Fact {
+	fact := telemetry.No
+	for _, t := range e.tools {
+		fact = match.Or(fact, t.named[step])
+	}
+	return fact
+}
+
+// argumentAccuracy asks only for the right values: whether the call then succeeded plays no part.
+func (e *evidence) argumentAccuracy() Count {
+	surely, doubtful := make([][]int, len(e.calls)), make([]bool, len(e.task.Expect))
+	for i, c := range e.calls {
+		for _, f := range c.fits {
+			if f.arguments == telemetry.Yes {
+				surely[i] = append(surely[i], f.step)
+			} else {
+				doubtful[f.step] = true
+			}
+		}
+	}
+	var count Count
+	for step, holder := range assign.Best(len(e.task.Expect), surely) {
+		if holder != assign.Nobody {
+			count.Right++
+			count.Of++
+		} else if !doubtful[step] && e.called(step) == telemetry.Yes {
+			count.Of++
+		}
+	}
+	return count
+}
+
+func (c *call) fitFor(step int) (fit, bool) {
+	i, found := slices.BinarySearchFunc(c.fits, step, func(f fit, step int) int { return f.step - step })
+	if !found {
+		return fit{}, false
+	}
+	return c.fits[i], true
+}

@@ -1,0 +1,132 @@
+package grade
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mcpcert/mcpcert/certify/internal/assign"
+	"github.com/mcpcert/mcpcert/certify/internal/match"
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// checkSteps gives one fault to each step that was not done, and blames it on the call that came nearest.
+func (r *reading) checkSteps() {
+	var undone []int
+	for step, call := range r.callFor {
+		if call == assign.Nobody {
+			undone = append(undone, step)
+		} else if r.early[step] != assign.Nobody {
+			r.blameOrder(step, r.early[step])
+		}
+	}
+	attempts := r.attempts(undone)
+	for _, step := range undone {
+		call, tried := attempts[step]
+		if !tried {
+			r.blameAbsence(step)
+		} else if f, fits := r.calls[call].fitFor(step); fits {
+			r.blameOutcome(call, f)
+		} else {
+			r.blameArguments(call, step)
+		}
+	}
+}
+
+// add notes a fault of the task on a call, which is an index or assign.Nobody.
+func (r *reading) add(call int, fault Fault) {
+	if fault.Source == "" {
+		fault.Source = FromTask
+	}
+	if call != assign.Nobody {
+		fault.Call, r.explained[call] = CallNumber(call+1), true
+	}
+	r.faults = append(r.faults, fault)
+}
+
+func (r *reading) blameOrder(step, earlier int) {
+	call, before := r.callFor[step], r.callFor[earlier]
+	tool, other := r.calls[call].name(), r.calls[before].name()
+	when := "before"
+	if before < call {
+		when = "without waiting for"
+	}
+	r.add(call, Fault{
+		Type:     WrongSequence,
+		Message:  fmt.Sprintf("%s was called %s %s, which it must follow", tool, when, other),
+		Expected: fmt.Sprintf("%s, then %s", other, tool),
+		Actual:   fmt.Sprintf("%s (call %d) %s %s (call %d)", tool, call+1, when, other, before+1),
+	})
+}
+
+func (r *reading) blameAbsence(step int) {
+	expected := &r.task.Expect[step]
+	message := fmt.Sprintf("%s was never called", expected.Tool)
+	if r.called(step) != telemetry.No {
+		message = fmt.Sprintf("one more call to %s was expected", expected.Tool)
+	}
+	r.add(assign.Nobody, Fault{Type: MissingTool, Message: message, Expected: describeStep(expected), Actual: "no such call"})
+}
+
+// blameOutcome is for a call that had the step's arguments and still did not do it.
+func (r *reading) blameOutcome(call int, f fit) {
+	c, step := &r.calls[call], &r.task.Expect[f.step]
+	fault := Fault{
+		Type: MissingTool, Message: c.name() + " failed, and was not put right",
+		Expected: describeStep(step) + " succeeds", Actual: clip(strings.TrimSuffix(string(c.Outcome)+": "+c.Error, ": ")),
+	}
+	switch {
+	case f.result == telemetry.No:
+		_, why := step.Result.Fit(match.Output(c.Result))
+		fault = Fault{
+			Type: MissedField, Message: "the result of " + c.name() + " does not fit the task's schema",
+			Expected: clip(step.Result.String()), Actual: clip(why),
+		}
+	case c.ValidArguments == telemetry.No:
+		fault.Type, fault.Source = InvalidArguments, FromSchema
+		fault.Message = clip(strings.TrimSuffix(c.name()+" failed with arguments that miss its schema: "+c.Mismatch, ": "))
+	}
+	r.add(call, fault)
+}
+
+func (r *reading) blameArguments(call, step int) {
+	c := &r.calls[call]
+	var paths, wanted, got []string
+	for _, d := range r.task.Expect[step].Args.Differences(c.arguments) {
+		if d.Path == "" {
+			d.Path = "arguments"
+		}
+		if d.Got == "" {
+			d.Got = "(not given)"
+		}
+		paths = append(paths, d.Path)
+		wanted, got = append(wanted, d.Path+": "+clip(d.Want)), append(got, d.Path+": "+clip(d.Got))
+	}
+	const named = 3
+	if len(paths) > named+1 {
+		paths = append(paths[:named], fmt.Sprintf("%d more", len(paths)-named))
+	}
+	r.add(call, Fault{
+		Type: InvalidArguments, Message: fmt.Sprintf("%s was called with the wrong %s", c.name(), strings.Join(paths, ", ")),
+		Expected: strings.Join(wanted, ", "), Actual: strings.Join(got, ", "),
+	})
+}
+
+func describeStep(step *suite.Step) string {
+	if step.Args == nil {
+		return step.Tool.String()
+	}
+	return clip(step.Tool.String() + " " + step.Args.String())
+}
+
+func (c *call) name() string { return fmt.Sprintf("%.128s", c.Tool) }
+
+func (c *call) describe() string { return clip(strings.TrimSpace(c.name() + " " + c.Arguments.JSON)) }
+
+// clip keeps a fault small, whatever was recorded.
+func clip(text string) string {
+	if clipped := fmt.Sprintf("%.500s", text); len(clipped) < len(text) {
+		return clipped + "…"
+	}
+	return text
+}

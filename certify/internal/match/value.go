@@ -1,0 +1,112 @@
+// Package match compares recorded JSON with what a suite expects of it. Its answers have three values: a comparison
+// that meets a cut or redacted value is not known.
+package match
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// Value is recorded JSON, decoded once for many comparisons.
+type Value struct {
+	tree     any
+	cut      bool
+	redacted bool
+}
+
+// Arguments decodes a call's arguments. A call that was sent none has an empty set.
+func Arguments(payload telemetry.Payload) Value {
+	if payload.Cut {
+		return Value{cut: true}
+	}
+	v := valueOf(payload.JSON)
+	if v.tree == nil || payload.JSON == "" {
+		v.tree = map[string]any{}
+	}
+	return v
+}
+
+// Output decodes what a tool's result says: its structuredContent, else its text, as JSON if it is JSON.
+func Output(payload telemetry.Payload) Value {
+	var result struct {
+		Structured json.RawMessage `json:"structuredContent"`
+		Content    []struct {
+			Type string `json:"type"`
+			Text string `json:"text"`
+		} `json:"content"`
+	}
+	if payload.Cut || json.Unmarshal([]byte(payload.JSON), &result) != nil {
+		return Value{cut: true}
+	}
+	if result.Structured != nil && string(result.Structured) != "null" {
+		return valueOf(string(result.Structured))
+	}
+	var texts []string
+	for _, block := range result.Content {
+		if block.Type == "text" {
+			texts = append(texts, block.Text)
+		}
+	}
+	return valueOf(strings.Join(texts, "\n"))
+}
+
+// valueOf takes text that is not JSON as a string.
+func valueOf(text string) Value {
+	v := Value{tree: text, redacted: hidden(text)}
+	if json.Valid([]byte(text)) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		v.tree = nil
+		_ = decoder.Decode(&v.tree) // it is valid
+	}
+	return v
+}
+
+// Key returns text that is the same for equal values, whatever their order of keys and spelling of numbers, and
+// whether the value is whole. Two values that are not whole may differ though their keys are the same.
+func (v Value) Key() (key string, whole bool) {
+	var b strings.Builder
+	writeKey(&b, v.tree)
+	return b.String(), !v.cut && !v.redacted
+}
+
+func writeKey(b *strings.Builder, tree any) {
+	switch tree := tree.(type) {
+	case map[string]any:
+		b.WriteByte('{')
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			writeKey(b, key)
+			writeKey(b, tree[key])
+		}
+		b.WriteByte('}')
+	case []any:
+		b.WriteByte('[')
+		for _, item := range tree {
+			writeKey(b, item)
+		}
+		b.WriteByte(']')
+	case json.Number:
+		fmt.Fprint(b, parseNumber(tree))
+	default:
+		fmt.Fprintf(b, "%#v,", tree)
+	}
+}
+
+// hidden reports whether a value is text from which something was taken out.
+func hidden(tree any) bool {
+	text, ok := tree.(string)
+	return ok && strings.Contains(text, telemetry.Redacted)
+}
+
+func encode(tree any) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(tree) // it was decoded from JSON or YAML
+	return strings.TrimSuffix(b.String(), "\n")
+}
