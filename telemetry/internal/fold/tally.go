@@ -1,0 +1,184 @@
+package fold
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// Tallier counts runs, one after another in any order. Its memory grows with the kinds of tool, task and error that
+// it meets, and not with the number of calls.
+type Tallier struct {
+	plan   telemetry.TallyPlan
+	server string
+	tally  telemetry.Tally
+
+	all    setCounter
+	groups []setCounter
+	tools  map[toolKey]*toolCounter
+	errors map[errorKey]*telemetry.ErrorTally
+
+	head   Head
+	joiner Joiner
+	watch  stopwatch
+}
+
+type toolKey struct {
+	server, tool string
+}
+
+type errorKey struct {
+	tool      *toolCounter
+	signature string
+	outcome   telemetry.Outcome
+	expected  bool
+}
+
+// NewTallier returns a tallier of the calls to a server, or of all calls if server is empty.
+func NewTallier(plan telemetry.TallyPlan, server string) *Tallier {
+	t := &Tallier{
+		plan: plan, server: server, groups: make([]setCounter, len(plan.Groups)),
+		tools: map[toolKey]*toolCounter{}, errors: map[errorKey]*telemetry.ErrorTally{},
+		tally: telemetry.Tally{
+			Sources: map[telemetry.Source]int64{}, Tasks: map[string]int64{},
+			RunTimes: map[telemetry.Source]telemetry.Histogram{},
+		},
+	}
+	t.joiner.Emit = t.count
+	return t
+}
+
+// BeginRun starts on a run, which EndRun must end.
+func (t *Tallier) BeginRun(head *Head) {
+	t.head, t.watch = *head, stopwatch{}
+	tally := &t.tally
+	tally.Runs++
+	tally.First, tally.Last = earlier(tally.First, head.Start), later(tally.Last, head.Start)
+	tally.Sources[head.Source]++
+	if head.Task != "" {
+		tally.Tasks[head.Task]++
+	}
+	if head.Fallbacks&telemetry.AgentFallback != 0 {
+		tally.Fallbacks.Agent++
+	}
+	if head.Fallbacks&telemetry.ReleaseFallback != 0 {
+		tally.Fallbacks.Release++
+	}
+	if head.Fallbacks&telemetry.RunInferred != 0 {
+		tally.Fallbacks.Run++
+	}
+}
+
+// Add takes the next leg of the run's tool calls, in order of their start. It needs no labels and no payloads.
+func (t *Tallier) Add(leg *telemetry.Call) {
+	t.watch.add(leg)
+	t.joiner.Add(leg)
+}
+
+// EndRun says that the run has no more legs.
+func (t *Tallier) EndRun() {
+	t.joiner.Flush()
+	if duration, timed := t.watch.read(&t.head); timed {
+		times := t.tally.RunTimes[t.head.Source]
+		times.Add(duration)
+		t.tally.RunTimes[t.head.Source] = times
+	}
+}
+
+func (t *Tallier) count(call *telemetry.Call, order int) {
+	if t.server != "" && call.Server != t.server {
+		return
+	}
+	t.tally.Calls++
+	tool, run := t.tool(call), t.head.Run
+	tool.addFacts(run, call)
+	failed := call.Outcome.Failed() && t.countError(tool, call)
+	if failed || call.Outcome == telemetry.OK {
+		tool.addAttempt(t.tally.Runs, order, failed)
+	}
+	if call.Outcome == telemetry.Unknown {
+		tool.Unknown++
+	} else if call.Timed {
+		tool.addTime(run, call)
+	}
+	for _, set := range tool.sets {
+		set.add(t.tally.Runs, call, failed)
+	}
+}
+
+func (t *Tallier) countError(tool *toolCounter, call *telemetry.Call) (failed bool) {
+	expected := tool.expects(call)
+	if expected {
+		tool.Expected++
+	} else {
+		tool.Failed++
+		tool.FailedRun = lowest(tool.FailedRun, t.head.Run)
+	}
+	key := errorKey{tool, call.Signature, call.Outcome, expected}
+	kind := t.errors[key]
+	if kind == nil {
+		key.signature = strings.Clone(key.signature)
+		kind = &telemetry.ErrorTally{
+			Server: tool.Server, Tool: tool.Tool, Signature: key.signature, Outcome: call.Outcome, Expected: expected,
+		}
+		t.errors[key] = kind
+	}
+	kind.Calls++
+	kind.Run = lowest(kind.Run, t.head.Run)
+	return !expected
+}
+
+func (t *Tallier) tool(call *telemetry.Call) *toolCounter {
+	if tool := t.tools[toolKey{call.Server, call.Tool}]; tool != nil {
+		return tool
+	}
+	// A call's strings may be parts of a large buffer, which a kept one would hold on to.
+	key := toolKey{strings.Clone(call.Server), strings.Clone(call.Tool)}
+	tool := &toolCounter{ToolTally: telemetry.ToolTally{Server: key.server, Tool: key.tool}, sets: []*setCounter{&t.all}}
+	named := func(pattern telemetry.ToolPattern) bool { return pattern.Matches(key.server, key.tool) }
+	for i, group := range t.plan.Groups {
+		if (len(group.Only) == 0 || slices.ContainsFunc(group.Only, named)) && !slices.ContainsFunc(group.Except, named) {
+			tool.sets = append(tool.sets, &t.groups[i])
+		}
+	}
+	for _, set := range tool.sets {
+		set.tools = append(set.tools, tool)
+	}
+	for _, expected := range t.plan.Expected {
+		if named(expected.Tools) {
+			tool.expected = append(tool.expected, expected)
+		}
+	}
+	t.tools[key] = tool
+	return tool
+}
+
+// Tally returns the counts of the runs. What comes from notes is left to a NoteTallier.
+func (t *Tallier) Tally() *telemetry.Tally {
+	tally := t.tally
+	tally.Counts = t.all.result()
+	for i := range t.groups {
+		tally.Groups = append(tally.Groups, t.groups[i].result())
+	}
+	for _, tool := range t.all.tools {
+		tally.Tools = append(tally.Tools, tool.result())
+	}
+	slices.SortFunc(tally.Tools, func(a, b telemetry.ToolTally) int {
+		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool))
+	})
+	kinds := slices.SortedFunc(maps.Values(t.errors), commonestFirst)
+	for _, kind := range kinds[:min(len(kinds), telemetry.MaxErrors)] {
+		tally.Errors = append(tally.Errors, *kind)
+	}
+	return &tally
+}
+
+func commonestFirst(a, b *telemetry.ErrorTally) int {
+	return cmp.Or(
+		cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool),
+		cmp.Compare(a.Signature, b.Signature), cmp.Compare(a.Outcome, b.Outcome), compareBools(a.Expected, b.Expected),
+	)
+}

@@ -1,0 +1,59 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+func (s *store) Calls(ctx context.Context, query telemetry.CallQuery) iter.Seq2[*telemetry.Call, error] {
+	return stream(ctx, s, func(t *txn, emit func(*telemetry.Call) error) error {
+		return t.search(callsQuery(&query), func(rows *sql.Rows) error {
+			var run runRow
+			var packedFacts, packedDetails string
+			var body int64
+			if err := scanRun(rows, &run, &packedFacts, &body); err != nil {
+				return err
+			}
+			// Payloads are fetched apart, so that no sort has to carry them.
+			call := new(telemetry.Call)
+			err := t.scan(`SELECT details, arguments, result FROM bodies WHERE id = ?`, []any{body},
+				&packedDetails, &call.Arguments.JSON, &call.Result.JSON)
+			if err != nil {
+				return err
+			}
+			if err := unpackCall(packedFacts, packedDetails, call); err != nil {
+				return err
+			}
+			run.Adopt(call)
+			return emit(call)
+		})
+	})
+}
+
+func unpackCall(packedFacts, packedDetails string, call *telemetry.Call) error {
+	if err := unpack(facts, packedFacts, call); err != nil {
+		return err
+	}
+	return unpack(details, packedDetails, call)
+}
+
+func callsQuery(q *telemetry.CallQuery) clause {
+	// Walking the calls in order of time needs no sort and can stop early, but costs a look-up a call. Where few
+	// may match, it is quicker to read them as they lie, run by run, and sort those that do.
+	tables := "calls c INDEXED BY calls_by_time CROSS JOIN runs r ON r.id = c.run"
+	if q.Run != "" || q.Task != "" || q.Server != "" || q.CallMatch != (telemetry.CallMatch{}) {
+		tables = runsTable(&q.Filter) + " CROSS JOIN calls c ON c.run = r.id"
+	}
+	from := sqlOf("FROM "+tables+" WHERE").with(labelled(&q.Filter)).
+		then("AND").with(within(&q.Filter, "c.time")).then("AND").with(matching(&q.CallMatch)).
+		equal("c.server", q.Server).and(!q.All, "c.tool_call")
+	if q.Last > 0 {
+		from = sqlOf("FROM (SELECT c.run, c.time, c.position, c.span, c.facts, c.body").with(from).
+			then("ORDER BY c.time DESC, r.run DESC, c.position DESC, c.span DESC LIMIT ?", q.Last).
+			then(") c CROSS JOIN runs r ON r.id = c.run")
+	}
+	return sqlOf("SELECT " + runColumns + ", c.facts, c.body").with(from).then("ORDER BY c.time, r.run, c.position, c.span")
+}

@@ -1,0 +1,182 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
+)
+
+func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*telemetry.Run, error] {
+	return stream(ctx, s, func(t *txn, emit func(*telemetry.Run) error) error {
+		send := func(row *runRow) error {
+			run, err := t.loadRun(row, query.SkipResults)
+			if err != nil {
+				return err
+			}
+			return emit(run)
+		}
+		if query.Last <= 0 {
+			return t.pickRuns(&query, "r.start, r.run, r.agent, r.release", send)
+		}
+		var newest []*runRow
+		err := t.pickRuns(&query, "r.start DESC, r.run DESC, r.agent DESC, r.release DESC", func(row *runRow) error {
+			if newest = append(newest, row); len(newest) == query.Last {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			return err
+		}
+		for _, row := range slices.Backward(newest) {
+			if err := send(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// pickRuns visits the runs of a query. SQL finds those that may fit, and fold has the last word.
+func (t *txn) pickRuns(q *telemetry.RunQuery, order string, visit func(*runRow) error) error {
+	return t.search(candidates(q).then("ORDER BY "+order), func(rows *sql.Rows) error {
+		row := new(runRow)
+		if err := scanRun(rows, row); err != nil {
+			return err
+		}
+		if q.CallMatch != (telemetry.CallMatch{}) {
+			if found, err := t.hasCall(row, q); err != nil || !found {
+				return err
+			}
+		}
+		if q.Gradable && row.Task == "" {
+			if gradable, err := t.gradable(row); err != nil || !gradable {
+				return err
+			}
+		}
+		return visit(row)
+	})
+}
+
+func candidates(q *telemetry.RunQuery) clause {
+	table, where := runsTable(&q.Filter), runsOf(&q.Filter)
+	if len(q.IDs) > 0 {
+		table = "runs r INDEXED BY runs_by_name"
+		where = where.then("AND r.run IN (SELECT CAST(unhex(value) AS TEXT) FROM json_each(?))", hexList(q.IDs))
+	}
+	from := sqlOf("FROM " + table + " WHERE").with(where)
+	query := sqlOf("SELECT " + runColumns).with(from)
+	if q.Sample > 0 && q.Sample < 1 {
+		query = query.then("AND (r.hash < ? OR r.task <> '' AND (r.task, r.hash) IN (SELECT r.task, min(r.hash)",
+			int64(q.Sample*(1<<63))).with(from).then("AND r.task <> '' GROUP BY r.task))")
+	}
+	if q.CallMatch != (telemetry.CallMatch{}) {
+		query = query.then("AND EXISTS (SELECT 1 FROM calls c WHERE c.run = r.id AND c.tool_call AND (").
+			with(matching(&q.CallMatch)).then("OR c.outcome = ?))", string(telemetry.Continued))
+	}
+	return query.and(q.Gradable, "(r.task <> '' OR EXISTS (SELECT 1 FROM notes n WHERE n.run = r.run AND n.run <> ''))")
+}
+
+// hexList makes one bound value of any number of ids. JSON could not carry every id as it is.
+func hexList(ids []string) string {
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = hex.EncodeToString([]byte(id))
+	}
+	text, _ := json.Marshal(list) // strings always encode
+	return string(text)
+}
+
+const ofRunInOrder = ` WHERE c.run = ? AND c.tool_call ORDER BY c.start, c.position, c.span`
+
+// hasCall reports whether a whole call of the run matches. Only a search for continued calls looks at legs.
+func (t *txn) hasCall(row *runRow, q *telemetry.RunQuery) (found bool, err error) {
+	check := func(call *telemetry.Call, _ int) {
+		found = found || fold.Matches(&q.CallMatch, call) && (q.Server == "" || q.Server == call.Server)
+	}
+	joiner := fold.Joiner{Emit: check}
+	var leg telemetry.Call
+	err = t.each(`SELECT c.facts, c.trace FROM calls c`+ofRunInOrder, []any{row.id}, func(rows *sql.Rows) error {
+		var packed string
+		if err := rows.Scan(&packed, fixed(leg.TraceID[:])); err != nil {
+			return err
+		}
+		if err := unpack(facts, packed, &leg); err != nil {
+			return err
+		}
+		if q.Outcome == telemetry.Continued {
+			check(&leg, 0)
+		}
+		if joiner.Add(&leg); found {
+			return errStopped
+		}
+		return nil
+	})
+	if found {
+		return true, nil
+	}
+	joiner.Flush()
+	return found, err
+}
+
+func (t *txn) gradable(row *runRow) (bool, error) {
+	notes, err := t.notesOfRun(row.Run)
+	if err != nil {
+		return false, err
+	}
+	return fold.Gradable(&row.Head, notes), nil
+}
+
+func (t *txn) loadRun(row *runRow, skipResults bool) (*telemetry.Run, error) {
+	const query = `SELECT c.facts, b.details, b.arguments, iif(?, '', b.result)
+		FROM calls c CROSS JOIN bodies b ON b.id = c.body` + ofRunInOrder
+	var legs []telemetry.Call
+	err := t.each(query, []any{skipResults, row.id}, func(rows *sql.Rows) error {
+		legs = append(legs, telemetry.Call{})
+		leg := &legs[len(legs)-1]
+		var packedFacts, packedDetails string
+		if err := rows.Scan(&packedFacts, &packedDetails, &leg.Arguments.JSON, &leg.Result.JSON); err != nil {
+			return err
+		}
+		err := unpackCall(packedFacts, packedDetails, leg)
+		leg.Result.Cut = leg.Result.Cut || skipResults
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	notes, err := t.notesOfRun(row.Run)
+	if err != nil {
+		return nil, err
+	}
+	return fold.Run(&row.Head, legs, notes)
+}
+
+func (s *store) Releases(ctx context.Context, filter telemetry.Filter) ([]telemetry.Release, error) {
+	// The order is by each release's first run of all: a window must not change which of two is the newer.
+	query := sqlOf("SELECT r.agent, r.release, min(r.start), max(r.start), count(*) FROM " + runsTable(&filter) + " WHERE").
+		with(runsOf(&filter)).then(`GROUP BY r.agent, r.release
+		ORDER BY (SELECT min(start) FROM runs WHERE present AND agent = r.agent AND release = r.release), 1, 2`)
+	var releases []telemetry.Release
+	err := s.view(ctx, func(t *txn) error {
+		return t.search(query, func(rows *sql.Rows) error {
+			var release telemetry.Release
+			var first, last int64
+			err := rows.Scan(&release.Agent, &release.Release, &first, &last, &release.Runs)
+			release.First, release.Last = timeOf(first), timeOf(last)
+			releases = append(releases, release)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, s.wrap("read", err)
+	}
+	return releases, nil
+}
