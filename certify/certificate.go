@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -27,13 +28,14 @@ type Certificate struct {
 	PassK      map[int64]float64    `json:"pass_k"`
 	Faults     map[string]int64     `json:"faults"` // how many of each type were found
 
-	Grading     Grading      `json:"grading"`
-	FailedTasks []FailedTask `json:"failed_tasks"` // the worst first
-	Tools       []Tool       `json:"tools"`        // the worst first
-	Errors      []ErrorKind  `json:"errors"`       // the commonest first
-	Gaps        Gaps         `json:"gaps"`
-	Fallbacks   Fallbacks    `json:"fallbacks"`
-	Warnings    []string     `json:"warnings"`
+	Grading     Grading       `json:"grading"`
+	FailedTasks []FailedTask  `json:"failed_tasks"` // the worst first
+	Tools       []Tool        `json:"tools"`        // the worst first
+	Errors      []ErrorKind   `json:"errors"`       // the commonest first
+	Guesses     []grade.Guess `json:"guesses"`      // tools whose effect only their name told
+	Gaps        Gaps          `json:"gaps"`
+	Fallbacks   Fallbacks     `json:"fallbacks"`
+	Warnings    []string      `json:"warnings"`
 
 	Sources      map[telemetry.Source]int64 `json:"sources"` // runs
 	Window       Window                     `json:"window"`
@@ -68,6 +70,7 @@ type Grading struct {
 	// Ungraded runs have a task, but too little is on record to say whether they passed it.
 	Ungraded    int64  `json:"ungraded"`
 	UngradedRun string `json:"ungraded_run,omitempty"`
+	FailedTasks int    `json:"failed_tasks"`
 	// Progress is the mean share of a task's expected steps that were done.
 	Progress *float64 `json:"progress"`
 	// Compared runs have both our grade and the user's own outcome.
@@ -78,12 +81,12 @@ type Grading struct {
 
 // FailedTask is a task that some trials failed, with one of them and its first fault.
 type FailedTask struct {
-	Task    string `json:"task"`
-	Failed  int64  `json:"failed"`
-	Trials  int64  `json:"trials"`
-	Run     string `json:"run"`
-	Fault   string `json:"fault,omitempty"`
-	Message string `json:"message,omitempty"`
+	Task    string          `json:"task"`
+	Failed  int64           `json:"failed"`
+	Trials  int64           `json:"trials"`
+	Run     string          `json:"run"`
+	Fault   grade.FaultType `json:"fault,omitempty"`
+	Message string          `json:"message,omitempty"`
 }
 
 // Tool is one tool's calls.
@@ -101,9 +104,7 @@ type Tool struct {
 	LatencyP50       *float64 `json:"latency_p50"`
 	LatencyP95       *float64 `json:"latency_p95"`
 	LatencyMax       *float64 `json:"latency_max"`
-	ReadOnly         bool     `json:"read_only"`
-	ReadOnlyGuessed  bool     `json:"read_only_guessed"` // only its name says whether it changes state
-	Run              string   `json:"run,omitempty"`     // one where it went wrong
+	Run              string   `json:"run,omitempty"` // one where it went wrong
 	SlowestRun       string   `json:"slowest_run,omitempty"`
 }
 

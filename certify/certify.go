@@ -1,2 +1,82 @@
 // Package certify turns the recorded runs of a release into a certificate.
 package certify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// DefaultSample is how many runs are graded before a sample is taken.
+const DefaultSample = 20_000
+
+// Request says which release to certify, and against what.
+type Request struct {
+	Filter   telemetry.Filter // names the agent and the release
+	Settings Settings
+	Suite    *suite.Suite // read from Settings.Suite; nil for none
+	Sample   int          // 0 for DefaultSample
+	Now      time.Time
+	Version  string // of mcpcert
+}
+
+// Make certifies a release. It only reads the store, and holds one run at a time.
+func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
+	if r.Filter.Agent == "" || r.Filter.Release == "" {
+		return nil, errors.New("a certificate needs an agent and a release")
+	}
+	plan := planCalls(r.Settings.Tools)
+	tally, err := store.Tally(ctx, r.Filter, telemetry.TallyPlan{
+		Expected: r.Settings.Tools.ExpectedErrors(), Groups: plan.groups, Now: r.Now,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("counting calls: %w", err)
+	}
+	if tally.Runs == 0 {
+		return nil, fmt.Errorf("no run of %q, release %q, is on record", r.Filter.Agent, r.Filter.Release)
+	}
+	graded, err := gradeSample(ctx, store, r, tally)
+	if err != nil {
+		return nil, err
+	}
+	c := assess(r, plan, tally, graded)
+	return c, c.seal()
+}
+
+// gradeSample grades about r.Sample runs. How many runs can be graded is not known beforehand, so where a first
+// sample shows them to be few, as with a small suite amid live traffic, it takes a larger share.
+func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally) (*gradedRuns, error) {
+	wanted := float64(cmp.Or(r.Sample, DefaultSample))
+	share := min(wanted/float64(tally.Runs), 1)
+	graded, err := gradeShare(ctx, store, r, share)
+	if err != nil || share == 1 {
+		return graded, err
+	}
+	gradable := float64(graded.withoutTask) / share
+	for _, runs := range tally.Tasks {
+		gradable += float64(runs)
+	}
+	if larger := min(wanted/gradable, 1); larger == 1 || larger >= 2*share {
+		return gradeShare(ctx, store, r, larger)
+	}
+	return graded, nil
+}
+
+func gradeShare(ctx context.Context, store telemetry.Store, r Request, share float64) (*gradedRuns, error) {
+	query := telemetry.RunQuery{
+		Filter: r.Filter, Sample: share, Gradable: true, SkipResults: r.Suite == nil || !r.Suite.ChecksResults(),
+	}
+	grader, graded := r.Settings.Grader(r.Suite), newGradedRuns(share)
+	for run, err := range store.Runs(ctx, query) {
+		if err != nil {
+			return nil, fmt.Errorf("reading runs: %w", err)
+		}
+		graded.add(run, grader.Grade(run))
+	}
+	return graded, nil
+}

@@ -2,6 +2,7 @@ package certify
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify/internal/stats"
@@ -32,12 +33,18 @@ type basis struct {
 type gap struct {
 	absent  float64 // observations that are not in the share
 	spoiled float64 // good observations that what was not recorded could turn bad
-	cause   string
-	advice  string
+	causes  []string
+	advice  []string
 }
 
+func (g *gap) add(cause, advice string) {
+	g.causes, g.advice = append(g.causes, cause), append(g.advice, advice)
+}
+
+func (g *gap) cause() string { return strings.Join(g.causes, " and ") }
+
 // worst is the share of good observations if all that is missing was bad.
-func (g gap) worst(good stats.Share) stats.Share {
+func (g *gap) worst(good stats.Share) stats.Share {
 	good.Hits = max(good.Hits-g.spoiled, 0)
 	return good.WithMisses(g.absent)
 }
@@ -103,7 +110,7 @@ func (c checker) settle(m *Metric, good stats.Share, floor float64, b basis) {
 		c.askForMore(m, good, floor, b)
 	case !c.passes(b.gap.worst(good), floor):
 		m.Verdict, m.Advice = Inconclusive, b.gap.advice
-		m.Reason = b.gap.cause + ", which could change the verdict"
+		m.Reason = b.gap.cause() + ", which could change the verdict"
 	default:
 		m.Verdict = Pass
 	}
@@ -120,7 +127,7 @@ func (c checker) askForMore(m *Metric, good stats.Share, floor float64, b basis)
 	switch {
 	case !reachable:
 		m.Reason = "the value is so near its threshold that no amount of data is likely to settle it"
-		m.Advice = "Improve the release, or choose a threshold with room to spare."
+		m.Advice = []string{"Improve the release, or give " + m.Name + " a threshold with room to spare."}
 	case b.ofTasks:
 		m.MoreTasks = more
 		m.Reason = fmt.Sprintf("too few tasks to be sure: about %s would settle it", wording.Count(more, "more task"))
@@ -138,7 +145,7 @@ func (m *Metric) unmeasured() {
 }
 
 // explainAbsence says why a metric has no data, if it has none, and what to do if that holds up a verdict.
-func (m *Metric) explainAbsence(reason, advice string) {
+func (m *Metric) explainAbsence(reason string, advice ...string) {
 	if m.N > 0 {
 		return
 	}
@@ -151,9 +158,26 @@ func (m *Metric) explainAbsence(reason, advice string) {
 	}
 }
 
+func (m *Metric) adviseOnFail(advice ...string) {
+	if m.Verdict == Fail {
+		m.Advice = advice
+	}
+}
+
+// hold sets the threshold that the user gave.
+func (m *Metric) hold(threshold Threshold) {
+	m.Threshold, m.Exempt, m.Reason = &threshold.Value, false, ""
+	if threshold.Off {
+		m.Threshold, m.Exempt, m.Reason = nil, true, "turned off"
+	}
+}
+
 // doesNotApply takes a metric out of the verdict.
 func (m *Metric) doesNotApply(why string) {
-	m.Verdict, m.Reason = Off, "does not apply: "+why
+	m.Verdict, m.Advice = Off, nil
+	if m.Threshold != nil {
+		m.Exempt, m.Reason = true, "does not apply: "+why
+	}
 }
 
 func seconds(d time.Duration, known bool) *float64 {

@@ -24,11 +24,13 @@ type Metric struct {
 	Category      Category         `json:"category"`
 	Unit          Unit             `json:"unit"`
 	Better        Direction        `json:"better"`
+	Exempt        bool             `json:"exempt,omitempty"` // it is turned off, or does not apply
 	EffectiveSize float64          `json:"effective_n,omitempty"`
-	Evidence      string           `json:"evidence,omitempty"` // what the figure rests on
-	Source        telemetry.Source `json:"source,omitempty"`   // where a time was measured
-	Reason        string           `json:"reason,omitempty"`   // why it is no pass, where the numbers do not say
-	Advice        string           `json:"advice,omitempty"`
+	Evidence      string           `json:"evidence,omitempty"`  // what the figure rests on
+	Source        telemetry.Source `json:"source,omitempty"`    // where a time was measured
+	Reason        string           `json:"reason,omitempty"`    // why it is no pass, where the numbers do not say
+	Advice        []string         `json:"advice,omitempty"`    // the ways on
+	Run           string           `json:"run,omitempty"`       // one to look at
 	MoreRuns      int64            `json:"more_runs,omitempty"` // about how many would settle it
 	MoreTasks     int64            `json:"more_tasks,omitempty"`
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -27,6 +29,15 @@ func (s Settings) Over(base Settings) Settings {
 		Thresholds: s.Thresholds.over(base.Thresholds),
 		Tools:      s.Tools.over(base.Tools),
 	}
+}
+
+// Grader returns what grades runs against tasks, which may be nil, under these settings.
+func (s Settings) Grader(tasks *suite.Suite) grade.Grader {
+	grader := grade.Grader{Suite: tasks, Expected: s.Tools.ExpectedErrors()}
+	for _, t := range s.Tools {
+		grader.Tools = append(grader.Tools, grade.ToolSetting{Tools: t.Pattern, ReadOnly: t.ReadOnly, Idempotent: t.Idempotent})
+	}
+	return grader
 }
 
 func (t Thresholds) over(base Thresholds) Thresholds {

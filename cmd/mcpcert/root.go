@@ -61,6 +61,8 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 
 	root.AddCommand(
 		newProxyCommand(a),
+		newCertifyCommand(a),
+		newCertificatesCommand(a),
 	)
 	return root
 }

@@ -1,0 +1,129 @@
+package certify
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// assessment works out a certificate from counts and grades. It reads no store and no clock.
+type assessment struct {
+	checker
+	settings Settings
+	tally    *telemetry.Tally
+	graded   *gradedRuns
+	tasks    []*gradedTask // of the suite, that ran
+	suite    *SuiteUsed    // nil when there is none
+	metrics  map[string]Metric
+}
+
+func assess(r Request, plan callPlan, tally *telemetry.Tally, graded *gradedRuns) *Certificate {
+	a := &assessment{
+		checker: newChecker(r.Settings.Confidence), settings: r.Settings, tally: tally,
+		graded: graded, tasks: graded.byID(), suite: suiteUsed(r, tally.Tasks), metrics: map[string]Metric{},
+	}
+	c := a.describe(r)
+	a.checkCalls(plan)
+	a.checkRunDuration()
+	a.checkStartup()
+	a.checkTasks()
+	c.PassK, c.Faults = a.checkPassK(), a.checkFaults()
+	a.conclude(c)
+	c.Warnings = a.warnings(c)
+	return c
+}
+
+// describe starts a certificate with all that takes no judgement.
+func (a *assessment) describe(r Request) *Certificate {
+	t, f, failed := a.tally, r.Filter, failedTasks(a.tasks)
+	c := &Certificate{
+		Schema: schema, Agent: f.Agent, Release: f.Release, Runs: t.Runs, Calls: t.Calls,
+		Grading: a.graded.Grading, FailedTasks: failed[:min(len(failed), mostRows)],
+		Tools: toolTable(t.Tools), Errors: errorTable(t.Errors), Guesses: guessTable(a.graded.guesses),
+		Gaps:      Gaps{Lost: t.Lost, Unknown: t.Unknown, SilentWriters: t.SilentWriters},
+		Fallbacks: Fallbacks(t.Fallbacks), Sources: t.Sources,
+		Window: Window{Since: ifGiven(f.Since), Until: ifGiven(f.Until), First: t.First.UTC(), Last: t.Last.UTC()},
+		Scope:  Scope{Run: f.Run, Task: f.Task, Server: f.Server, Source: f.Source},
+		Suite:  a.suite, ToolSettings: r.Settings.Tools, Time: r.Now.UTC(), Version: r.Version,
+	}
+	c.Grading.FailedTasks = len(failed)
+	if a.graded.progressRuns > 0 {
+		c.Grading.Progress = new(a.graded.progress / float64(a.graded.progressRuns))
+	}
+	if !a.asObserved {
+		c.Confidence = new(a.confidence)
+	}
+	return c
+}
+
+func ifGiven(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC())
+}
+
+// metric starts a metric, with the user's threshold or else the default.
+func (a *assessment) metric(name string) *Metric {
+	d := definitions[place(name)]
+	m := &Metric{Name: name, Category: d.category, Unit: d.unit, Better: d.better, Verdict: Off}
+	if threshold, ok := a.settings.Thresholds[name]; ok {
+		m.hold(threshold)
+	} else if d.standard != nil {
+		m.hold(Threshold{Value: *d.standard})
+	}
+	return m
+}
+
+func (a *assessment) add(m *Metric) { a.metrics[m.Name] = *m }
+
+// conclude gives each category, and the certificate, the worst verdict of its checks.
+func (a *assessment) conclude(c *Certificate) {
+	c.Metrics, c.Categories, c.Verdict = a.metrics, map[Category]Verdict{}, Off
+	for _, category := range Categories() {
+		c.Categories[category] = Off
+	}
+	for _, m := range a.metrics {
+		c.Categories[m.Category] = worse(c.Categories[m.Category], m.Verdict)
+		c.Verdict = worse(c.Verdict, m.Verdict)
+	}
+	c.Caveats = a.caveats(c)
+	if c.Verdict == Off {
+		c.Verdict = Inconclusive
+		c.Caveats = []string{"every check is off or does not apply"}
+	}
+}
+
+func (a *assessment) caveats(c *Certificate) []string {
+	caveats := []string{}
+	if a.metrics[selectionAccuracy].Verdict == Off {
+		caveats = append(caveats, "selection accuracy not assessed")
+	}
+	for _, category := range []Category{Invocation, Reliability, Latency} {
+		if c.Categories[category] == Off {
+			caveats = append(caveats, string(category)+" not assessed")
+		}
+	}
+	if a.asObserved {
+		caveats = append(caveats, "confidence off: judged on observed values alone")
+	}
+	for _, limit := range [][2]string{
+		{"run", c.Scope.Run}, {"task", c.Scope.Task}, {"server", c.Scope.Server}, {"source", string(c.Scope.Source)},
+	} {
+		if limit[1] != "" {
+			caveats = append(caveats, "only "+limit[0]+" "+limit[1])
+		}
+	}
+	return caveats
+}
+
+// turnOff is the advice to go on without a check, for want of some evidence.
+func turnOff(evidence string, m *Metric) string {
+	setting := fmt.Sprintf("thresholds: {%s: off}", m.Name)
+	if metric, tools, own := strings.Cut(m.Name, "["); own {
+		setting = fmt.Sprintf("tools: {%q: {%s: off}}", strings.TrimSuffix(tools, "]"), metric)
+	}
+	return fmt.Sprintf("Or, to certify without %s, put this in mcpcert.yaml: %s", evidence, setting)
+}

@@ -1,0 +1,137 @@
+package certify
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// gradedRuns sums up grades as they stream by. Its size depends on the suite, not on the number of runs.
+type gradedRuns struct {
+	Grading
+	share       float64 // of the runs that were read
+	tasks       map[*suite.Task]*gradedTask
+	withoutTask int64
+	outcomes    score // of runs with no task, by the user's own verdict
+	faults      map[string]int64
+	guesses     map[grade.Guess]bool
+	whyUngraded string
+
+	progress     float64
+	progressRuns int64
+}
+
+// gradedTask is the trials of one task.
+type gradedTask struct {
+	*suite.Task
+	passed, selection, arguments, recovery score
+	faults                                 map[grade.FaultType]score // a hit is a trial that has the fault
+	firstFault                             grade.Fault               // of the first trial that failed
+}
+
+// score is hits of n, and how many more could not be told.
+type score struct {
+	hits, n, unknown int64
+	run              string // the first that went wrong
+}
+
+func (s *score) add(hit telemetry.Fact, run string) {
+	switch hit {
+	case telemetry.Yes:
+		s.hits, s.n = s.hits+1, s.n+1
+	case telemetry.No:
+		s.n, s.run = s.n+1, cmp.Or(s.run, run)
+	default:
+		s.unknown++
+	}
+}
+
+func newGradedRuns(share float64) *gradedRuns {
+	return &gradedRuns{
+		Grading: Grading{Sampled: share < 1},
+		share:   share,
+		tasks:   map[*suite.Task]*gradedTask{},
+		faults:  map[string]int64{},
+		guesses: map[grade.Guess]bool{},
+	}
+}
+
+func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
+	g.Read++
+	switch result.Passed {
+	case telemetry.Yes:
+		g.Passed++
+	case telemetry.No:
+		g.Failed++
+	}
+	for _, fault := range result.Faults {
+		g.faults[string(fault.Type)]++
+	}
+	switch {
+	case result.Task != nil:
+		g.addTrial(run, result)
+	case run.Task == "":
+		g.withoutTask++
+		g.outcomes.add(result.Passed, run.Run)
+	}
+}
+
+func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
+	task := g.tasks[result.Task]
+	if task == nil {
+		task = &gradedTask{Task: result.Task, faults: map[grade.FaultType]score{}}
+		g.tasks[result.Task] = task
+	}
+	task.add(run.Run, result)
+	for _, guess := range result.Guesses {
+		g.guesses[guess] = true
+	}
+	if result.Recovered {
+		g.Recovered++
+	}
+	if result.Progress != nil {
+		g.progress, g.progressRuns = g.progress+*result.Progress, g.progressRuns+1
+	}
+	switch {
+	case result.Passed == telemetry.NotKnown:
+		g.Ungraded++
+		g.UngradedRun, g.whyUngraded = cmp.Or(g.UngradedRun, run.Run), cmp.Or(g.whyUngraded, result.Ungraded)
+	case run.Object == nil || run.Object.Passed == telemetry.NotKnown:
+	case run.Object.Passed == result.Passed:
+		g.Compared, g.Agreed = g.Compared+1, g.Agreed+1
+	default:
+		g.Compared, g.DisagreedRun = g.Compared+1, cmp.Or(g.DisagreedRun, run.Run)
+	}
+}
+
+func (t *gradedTask) add(run string, result grade.Grade) {
+	if t.passed.run == "" && len(result.Faults) > 0 {
+		t.firstFault = result.Faults[0]
+	}
+	t.passed.add(result.Passed, run)
+	t.selection.add(result.SelectionRight, run)
+	for i := range result.Arguments.Of {
+		t.arguments.add(telemetry.FactOf(i < result.Arguments.Right), run)
+	}
+	switch {
+	case result.Stumbled && result.Passed == telemetry.NotKnown:
+		t.recovery.unknown++
+	case result.Stumbled:
+		t.recovery.add(telemetry.FactOf(result.Recovered), run)
+	}
+	for i, fault := range result.Faults {
+		if !slices.ContainsFunc(result.Faults[:i], func(f grade.Fault) bool { return f.Type == fault.Type }) {
+			found := t.faults[fault.Type]
+			t.faults[fault.Type] = score{hits: found.hits + 1, run: cmp.Or(found.run, run)}
+		}
+	}
+}
+
+// byID lists the tasks that ran, in an order that is the same every time.
+func (g *gradedRuns) byID() []*gradedTask {
+	return slices.SortedFunc(maps.Values(g.tasks), func(a, b *gradedTask) int { return cmp.Compare(a.ID, b.ID) })
+}

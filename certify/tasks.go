@@ -1,0 +1,179 @@
+package certify
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mcpcert/mcpcert/certify/internal/stats"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
+)
+
+const (
+	adviceSuite = "Write a suite of tasks, label each run with its task (--task, or mcpcert/task in _meta), " +
+		"and certify with --suite."
+	adviceUngraded = "Record what the ungraded runs lack; mcpcert annotate adds a run's answer."
+	adviceNeverRan = "Run the tasks that never ran, labelled with their ids, or take them out of the suite."
+)
+
+// taskScores is a score summed over tasks, each a cluster.
+type taskScores struct {
+	share    stats.Share
+	tasks    int64
+	unknown  int64
+	run      string // one that went wrong
+	evidence string
+}
+
+func (a *assessment) sum(noun string, of func(*gradedTask) score) taskScores {
+	var sum taskScores
+	for _, task := range a.tasks {
+		s := of(task)
+		sum.share.Add(float64(s.hits), float64(s.n))
+		sum.tasks, sum.unknown, sum.run = sum.tasks+min(s.n, 1), sum.unknown+s.unknown, cmp.Or(sum.run, s.run)
+	}
+	sum.evidence = fmt.Sprintf("%s of %s, in %s", wording.Number(int64(sum.share.Hits)),
+		wording.Count(int64(sum.share.N), noun), wording.Count(sum.tasks, "task"))
+	return sum
+}
+
+// checkTasks measures the metrics that rest on the suite.
+func (a *assessment) checkTasks() {
+	m := a.metric(selectionAccuracy)
+	a.taskRate(m, a.sum("run", func(t *gradedTask) score { return t.selection }))
+	m.adviseOnFail("Runs miss tools that their task needs, or change state with others: make clear in the prompt " +
+		"and in the tools' descriptions when each applies.")
+	a.add(m)
+
+	m = a.metric(argumentAccuracy)
+	a.taskRate(m, a.sum("expected call", func(t *gradedTask) score { return t.arguments }))
+	m.adviseOnFail("The right tools get the wrong values: see where the agent took them from.")
+	a.add(m)
+
+	m = a.metric(recoveryRate)
+	stumbles := a.sum("stumbling run", func(t *gradedTask) score { return t.recovery })
+	a.taskRate(m, stumbles)
+	if len(a.tasks) > 0 && m.N == 0 && stumbles.unknown == 0 && len(a.suite.NeverRan) == 0 {
+		m.doesNotApply("no run stumbled")
+	}
+	m.adviseOnFail("Runs do not put their errors right: make each tool's errors say what to do instead.")
+	a.add(m)
+
+	a.checkPassRate()
+}
+
+// checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own.
+func (a *assessment) checkPassRate() {
+	m := a.metric(taskPassRate)
+	if _, given := a.settings.Thresholds[taskPassRate]; a.suite == nil && !given {
+		m.Threshold = nil
+	}
+	sum := a.sum("run", func(t *gradedTask) score { return t.passed })
+	if own := a.graded.outcomes; own.n > 0 {
+		evidence := fmt.Sprintf("%s of %s by their own outcome", wording.Number(own.hits), wording.Count(own.n, "run"))
+		if sum.tasks > 0 {
+			evidence = sum.evidence + "; " + evidence
+		}
+		n := float64(own.n)
+		sum.share = stats.Share{Hits: sum.share.Hits + float64(own.hits), N: sum.share.N + n, Squares: sum.share.Squares + n}
+		sum.tasks, sum.run, sum.evidence = sum.tasks+own.n, cmp.Or(sum.run, own.run), evidence
+	}
+	a.taskRate(m, sum)
+	m.adviseOnFail("Start with the tasks that fail most, and with the first fault of each.")
+	a.add(m)
+}
+
+func (a *assessment) taskRate(m *Metric, sum taskScores) {
+	missing := a.lostCalls()
+	if sum.unknown > 0 {
+		missing.absent = float64(sum.unknown)
+		missing.add(wording.Count(sum.unknown, "run")+" could not be graded", adviceUngraded)
+	}
+	a.suiteRate(m, sum, missing)
+}
+
+// lostCalls is the gap that they leave in grading, where each could have spoilt a run.
+func (a *assessment) lostCalls() gap {
+	lost := a.callGap(0)
+	return gap{spoiled: math.Ceil(lost.absent * a.graded.share), causes: lost.causes, advice: lost.advice}
+}
+
+func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
+	a.rate(m, sum.share, basis{clusters: sum.tasks, ofTasks: len(a.tasks) > 0, gap: missing})
+	m.Evidence = sum.evidence
+	switch {
+	case a.suite == nil && len(a.tally.Tasks) > 0:
+		m.explainAbsence("no ground truth: the runs name tasks, but no suite was given",
+			"Certify with --suite FILE, or name the agent's suite in mcpcert.yaml.", turnOff("ground truth", m))
+	case a.suite == nil:
+		m.explainAbsence("no ground truth: there is no suite", adviceSuite, turnOff("ground truth", m))
+	case len(a.tasks) == 0:
+		m.explainAbsence("no run names a task of the suite",
+			"Run the suite's tasks, and label each run with its task's id (--task, or mcpcert/task in _meta).")
+		return
+	case len(missing.causes) > 0:
+		m.explainAbsence(missing.cause(), missing.advice...)
+	default:
+		m.explainAbsence("no run bears on it", turnOff("it", m))
+	}
+	switch {
+	case m.Verdict == Fail:
+		m.Run = sum.run
+	case m.Verdict != Off && a.suite != nil && len(a.suite.NeverRan) > 0:
+		m.Verdict, m.Advice, m.MoreTasks = Inconclusive, []string{adviceNeverRan}, 0
+		m.Reason = wording.Count(int64(len(a.suite.NeverRan)), "task") + " of the suite never ran"
+	}
+}
+
+// mostTrials is the largest k of pass^k that is shown unasked.
+const mostTrials = 10
+
+// checkPassK measures pass^k for each k that every graded task has the trials for, and for each with a threshold.
+func (a *assessment) checkPassK() map[int64]float64 {
+	var graded, all []stats.Trials
+	for _, task := range a.tasks {
+		all = append(all, stats.Trials{Passed: task.passed.hits, N: task.passed.n + task.passed.unknown})
+		if task.passed.n > 0 {
+			graded = append(graded, stats.Trials{Passed: task.passed.hits, N: task.passed.n})
+		}
+	}
+	values := map[int64]float64{}
+	for k := int64(1); k <= mostTrials && len(graded) > 0; k++ {
+		if share := stats.PassK(graded, k); int(share.N) == len(graded) {
+			values[k] = share.Value()
+		}
+	}
+	for k := range values {
+		if len(values) > 1 { // else it says no more than task_pass_rate
+			a.checkTrials(k, graded, all)
+		}
+	}
+	for name := range a.settings.Thresholds {
+		if k, ok := trialsOf(name); ok {
+			a.checkTrials(k, graded, all)
+		}
+	}
+	return values
+}
+
+func (a *assessment) checkTrials(k int64, graded, all []stats.Trials) {
+	share, missing := stats.PassK(graded, k), a.lostCalls()
+	missing.absent = float64(len(all)) - share.N
+	missing.spoiled += share.Hits - stats.PassK(all, k).Hits
+	if missing.absent > 0 {
+		missing.add(fmt.Sprintf("%s had fewer than %s", wording.Count(int64(missing.absent), "task"),
+			wording.Count(k, "graded trial")), fmt.Sprintf("Run each task at least %s.", wording.Count(k, "time")))
+	}
+	if !slices.Equal(graded, all) {
+		missing.add("some trials could not be graded", adviceUngraded)
+	}
+	m, tasks := a.metric(passKName(k)), int64(share.N)
+	sum := taskScores{share: share, tasks: tasks, evidence: wording.Count(tasks, "task")}
+	for _, task := range a.tasks {
+		sum.run = cmp.Or(sum.run, task.passed.run)
+	}
+	a.suiteRate(m, sum, missing)
+	m.adviseOnFail("Tasks do not pass every time: compare a trial that failed with one of the same task that passed.")
+	a.add(m)
+}

@@ -1,0 +1,83 @@
+package certify
+
+import (
+	"fmt"
+
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
+)
+
+// fewNames is how many names a sentence lists.
+const fewNames = 5
+
+type warnings []string
+
+// about adds a warning whose first verb is n of a noun, unless n is 0.
+func (w *warnings) about(n int64, noun, format string, args ...any) {
+	if n > 0 {
+		*w = append(*w, fmt.Sprintf(format, append([]any{wording.Count(n, noun)}, args...)...))
+	}
+}
+
+// warnings lists what a reader must know before trusting the figures.
+func (a *assessment) warnings(c *Certificate) []string {
+	w := warnings{}
+	a.warnOfGaps(&w)
+	a.warnOfGrading(&w, c)
+	fallbacks := a.tally.Fallbacks
+	w.about(fallbacks.Agent, "run", "In %s the agent is the client's own name, often only its SDK's: give the proxy --agent.")
+	w.about(fallbacks.Release, "run", "In %s the release is the client's own version, which may hide several of yours: "+
+		"give the proxy --release.")
+	w.about(fallbacks.Run, "run", "%s had no id, and pauses between calls mark where each ends: label calls with mcpcert/run.")
+	for _, tools := range a.settings.Tools {
+		if len(tools.Thresholds) > 0 && !a.called(tools.Pattern) {
+			w = append(w, fmt.Sprintf("mcpcert.yaml has a threshold for %q, but no such tool was called.", tools.Pattern))
+		}
+	}
+	return w
+}
+
+func (a *assessment) warnOfGaps(w *warnings) {
+	t := a.tally
+	w.about(t.Lost, "call", "%s could not be recorded.")
+	w.about(t.Unknown, "call", "The outcome of %s is not known: mcpcert calls --outcome unknown lists them.")
+	w.about(t.SilentWriters, "recorder", "%s fell silent without closing, so calls may be missing.")
+	w.about(t.Startups.Unanswered, "start", "The server never answered after %s.")
+	if t.KnownTool.N > 0 {
+		w.about(t.Calls-t.KnownTool.N, "call", "No tool list covers %s, which known_tool_rate and valid_argument_rate leave out.")
+	}
+	var invalid int64
+	for _, tool := range t.Tools {
+		invalid += tool.InvalidReply
+	}
+	w.about(invalid, "result", "%s missed the tool's own output schema.")
+}
+
+func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
+	if c.Grading.Sampled {
+		w.about(c.Grading.Read, "run", "Grading read a sample of %s of %s, with every task in it; --sample reads more. "+
+			"Rates of calls count them all.", wording.Number(c.Runs))
+	}
+	w.about(c.Grading.Ungraded, "run", "%s could not be graded, such as %s: %s", c.Grading.UngradedRun, a.graded.whyUngraded)
+	if a.suite == nil {
+		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
+			w.about(c.Grading.Failed, "run", "%s failed by their own outcome, which is only shown until task_pass_rate "+
+				"has a threshold.")
+		}
+		return
+	}
+	w.about(int64(len(a.suite.NeverRan)), "task", "%s of the suite never ran: %s.", wording.List(a.suite.NeverRan, fewNames))
+	w.about(a.suite.OtherRuns, "run", "%s named a task that is not in the suite: %s.", wording.List(a.suite.OtherTasks, fewNames))
+	var reads, writes []string
+	for _, guess := range c.Guesses {
+		if guess.ReadOnly {
+			reads = append(reads, guess.Tool)
+		} else {
+			writes = append(writes, guess.Tool)
+		}
+	}
+	const correction = "Set read_only under tools in mcpcert.yaml if that is wrong."
+	w.about(int64(len(reads)), "tool", "Guessed from the name to only read, %s: %s. %s",
+		wording.List(reads, 2*fewNames), correction)
+	w.about(int64(len(writes)), "tool", "Guessed from the name to change state, %s: %s. %s",
+		wording.List(writes, 2*fewNames), correction)
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/report"
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/internal/didyoumean"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// certifyOptions say how to certify a release. The zero value takes the configuration's suite, and prints text.
+type certifyOptions struct {
+	suite  string
+	sample int
+	format format
+}
+
+func newCertifyCommand(a *app) *cobra.Command {
+	var filters filterFlags
+	var options certifyOptions
+	cmd := &cobra.Command{
+		Use:   "certify",
+		Short: "Say whether a release may ship, and why",
+		Long: `Certify holds the recorded runs of one release to the thresholds of mcpcert.yaml, prints a certificate and keeps it.
+
+A check fails when its value misses its threshold, and passes when its bound meets the threshold too. Otherwise it
+is inconclusive, and the certificate says what would settle it.
+
+With no --agent it takes the only one, and with no --release the one first seen last.
+Exit status: 0 pass, 1 fail, 2 could not do it, 3 inconclusive.`,
+		Example: `  mcpcert certify --agent support --suite support.yaml
+  mcpcert certify --agent support --release v7 --since 24h
+  mcpcert certify --format json | jq .metrics.error_rate`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.certify(cmd.Context(), &filters, options) },
+	}
+	filters.register(cmd.Flags())
+	options.format.register(cmd.Flags())
+	cmd.Flags().StringVar(&options.suite, "suite", "", "grade runs against the tasks in this `FILE`")
+	cmd.Flags().IntVar(&options.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade a sample of about so many")
+	return cmd
+}
+
+func (a *app) certify(ctx context.Context, filters *filterFlags, options certifyOptions) error {
+	if options.sample < 1 {
+		return errors.New("--sample must be at least 1")
+	}
+	filter, err := filters.filter(time.Now())
+	if err != nil {
+		return err
+	}
+	store, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if filter, err = pickRelease(ctx, store, filter); err != nil {
+		return err
+	}
+	a.warnOfMisspeltAgent(filter.Agent)
+	certificate, err := a.certifyRelease(ctx, store, filter, options)
+	switch {
+	case err != nil:
+		return err
+	case certificate.Verdict == certify.Pass:
+		return nil
+	case certificate.Verdict == certify.Fail:
+		return exitStatus(exitFail)
+	}
+	return exitStatus(exitInconclusive)
+}
+
+// certifyRelease makes, keeps and prints the certificate of the release that the filter names. A verdict of fail is
+// no error.
+func (a *app) certifyRelease(
+	ctx context.Context, store telemetry.Store, filter telemetry.Filter, options certifyOptions,
+) (*certify.Certificate, error) {
+	request := certify.Request{
+		Filter: filter, Settings: a.config.forAgent(filter.Agent), Sample: options.sample,
+		Now: time.Now(), Version: version(),
+	}
+	if options.suite != "" {
+		request.Settings.Suite = options.suite
+	}
+	if path := request.Settings.Suite; path != "" {
+		var err error
+		if request.Suite, err = suite.Load(path); err != nil {
+			return nil, err
+		}
+	}
+	certificate, err := certify.Make(ctx, store, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := certificate.Keep(ctx, store); err != nil {
+		fmt.Fprintln(a.stderr, "mcpcert: warning: the certificate was not kept:", err)
+	}
+	return certificate, a.printCertificate(certificate, options.format)
+}
+
+func (a *app) printCertificate(certificate *certify.Certificate, as format) error {
+	if as == formatJSON {
+		return report.JSON(a.stdout, certificate)
+	}
+	return report.Text(a.stdout, certificate, a.terminal())
+}
+
+func (a *app) terminal() report.Terminal {
+	terminal := report.Terminal{Colour: colourful(a.stdout)}
+	if a.dataFlag != "" {
+		terminal.Flags = append(terminal.Flags, "--data", a.dataFlag)
+	}
+	if a.storeFlag != "" && !strings.ContainsAny(a.storeFlag, "@?") { // else it may hold a password
+		terminal.Flags = append(terminal.Flags, "--store", a.storeFlag)
+	}
+	if a.configFlag != "" {
+		terminal.Flags = append(terminal.Flags, "--config", a.configFlag)
+	}
+	return terminal
+}
+
+// warnOfMisspeltAgent speaks up where an agent seems to miss its own settings by a slip.
+func (a *app) warnOfMisspeltAgent(agent string) {
+	if _, ok := a.config.Agents[agent]; ok {
+		return
+	}
+	if near := didyoumean.Closest(agent, slices.Sorted(maps.Keys(a.config.Agents))); near != "" {
+		fmt.Fprintf(a.stderr, "mcpcert: warning: %s has settings for the agent %q, but none for %q\n", a.config.path, near, agent)
+	}
+}
