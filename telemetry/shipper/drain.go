@@ -33,7 +33,7 @@ func Drain(ctx context.Context, dir string, destination Destination, log *slog.L
 			return fmt.Errorf("read the journal: %w", err)
 		}
 		for _, segment := range segments {
-			if err := s.send(ctx, segment, false); err != nil {
+			if err := s.send(ctx, segment, nil); err != nil {
 				return err
 			}
 		}

@@ -84,9 +84,8 @@ func (l *lane) pass(ctx context.Context, again bool) error {
 		if refused && !again {
 			return nil
 		}
-		behind := len(l.refused) > 0 && slices.ContainsFunc(segments[i+1:], segment.Follows)
 		attempt, cancel := context.WithTimeout(ctx, l.pace.attempt)
-		err := l.send(attempt, segment, behind)
+		err := l.send(attempt, segment, segments[i+1:])
 		cancel()
 		if err != nil {
 			l.refused[segment.Name()] = time.Now()

@@ -30,11 +30,11 @@ func (s *sender) name() journal.Destination { return journal.DestinationOf(s.Add
 
 var errOutOfTurn = errors.New("an earlier segment of its writer has not been taken")
 
-// send sends a segment and marks it as sent. If it is behind, an earlier one of its writer is still waiting.
-func (s *sender) send(ctx context.Context, segment *journal.Segment, behind bool) error {
+// send sends a segment and marks it as sent. Later are the segments that are still to be sent after it.
+func (s *sender) send(ctx context.Context, segment *journal.Segment, later []*journal.Segment) error {
 	name := segment.Name()
 	if !s.unmarked[name] {
-		if err := s.deliver(ctx, segment, behind); err != nil {
+		if err := s.deliver(ctx, segment, later); err != nil {
 			return err
 		}
 	}
@@ -50,7 +50,7 @@ func (s *sender) send(ctx context.Context, segment *journal.Segment, behind bool
 	return nil
 }
 
-func (s *sender) deliver(ctx context.Context, segment *journal.Segment, behind bool) error {
+func (s *sender) deliver(ctx context.Context, segment *journal.Segment, later []*journal.Segment) error {
 	if s.sink == nil {
 		sink, err := s.Open(ctx)
 		if err != nil {
@@ -63,7 +63,7 @@ func (s *sender) deliver(ctx context.Context, segment *journal.Segment, behind b
 		return err
 	}
 	// The report that a writer has closed vouches for all that it wrote.
-	if behind && slices.ContainsFunc(batch.Notes, closesWriter) {
+	if slices.ContainsFunc(batch.Notes, closesWriter) && slices.ContainsFunc(later, segment.Follows) {
 		return errOutOfTurn
 	}
 	if err := s.sink.Add(ctx, batch); err != nil {

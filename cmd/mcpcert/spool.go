@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/journal"
+	"github.com/mcpcert/mcpcert/telemetry/shipper"
+)
+
+// shipDeadline is how long a proxy may take over its exit. Clients give a stdio server about two seconds.
+const shipDeadline = 1500 * time.Millisecond
+
+// spool is a journal writer with its shipper running. It is a recorder.Sink.
+type spool struct {
+	*journal.Writer
+	shipper *shipper.Shipper
+}
+
+// startSpool returns at once, and fails only on settings that are wrong: never on a disk or a store. The spool
+// outlives ctx, until it is closed.
+func (a *app) startSpool(ctx context.Context) (*spool, error) {
+	place, err := a.findStore()
+	if err != nil {
+		return nil, err
+	}
+	s := shipper.Start(ctx, journal.Options{Dir: place.journal, Log: a.log}, place.destination(place.open))
+	return &spool{Writer: s.Writer(), shipper: s}, nil
+}
+
+// Close ships what is left, within shipDeadline, and logs it if anything has to wait for a later process.
+func (s *spool) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), shipDeadline)
+	defer cancel()
+	s.shipper.Close(ctx)
+}
+
+// withStage records all that fill gives to the stage, and ships it; or none of it, if fill fails.
+func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) error {
+	place, err := a.findStore()
+	if err != nil {
+		return err
+	}
+	stage := journal.NewStage(journal.Options{
+		Dir: place.journal, Destinations: []journal.Destination{journal.DestinationOf(place.address)},
+	})
+	defer stage.Abort()
+	if err := cmp.Or(fill(stage), stage.Err(), ctx.Err()); err != nil {
+		return err
+	}
+	// A store that cannot be opened is found out while the records can still be taken back.
+	store, err := place.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if err := stage.Commit(); err != nil {
+		return err
+	}
+	opened := func(context.Context) (telemetry.Store, error) { return store, nil }
+	if err := shipper.Drain(ctx, place.journal, place.destination(opened), a.log); err != nil {
+		return fmt.Errorf("the records are safe in the journal, and the next command ships them, but this one could not: %w", err)
+	}
+	return nil
+}
