@@ -88,6 +88,12 @@ type Message struct {
 	whole   bool // false when the JSON broke off
 }
 
+// Whole reports whether the message's JSON came to its end.
+func (m *Message) Whole() bool { return m.whole }
+
+// InBatch reports whether the message is one of an array.
+func (m *Message) InBatch() bool { return m.scanner.InArray() }
+
 // IsError reports whether the message is a JSON-RPC error.
 func (m *Message) IsError() bool { return m.scanner.Value(m.fields.failure.whole).Present() }
 

@@ -21,9 +21,10 @@ func (m *Message) ReadRequest(r *telemetry.Request) {
 	if strings.HasPrefix(m.Method, "tasks/") {
 		r.TaskID = m.text(f.taskID)
 	}
-	r.Labels = telemetry.Labels{Agent: m.text(f.agent), Release: m.text(f.release), Run: m.text(f.run), Task: m.text(f.task)}
-	r.Traceparent, r.Baggage = m.text(f.traceparent), m.text(f.baggage)
-	r.Conversation = cmp.Or(m.text(f.codexThread), m.text(f.codexSession))
+	labels := telemetry.Labels{Agent: m.text(f.agent), Release: m.text(f.release), Run: m.text(f.run), Task: m.text(f.task)}
+	r.Labels = labels.Or(r.Labels)
+	r.Traceparent, r.Baggage = cmp.Or(m.text(f.traceparent), r.Traceparent), cmp.Or(m.text(f.baggage), r.Baggage)
+	r.Conversation = cmp.Or(m.text(f.codexThread), m.text(f.codexSession), r.Conversation)
 
 	if m.Method == Initialize {
 		m.learnPeer(&r.Peers.Client, f.client)

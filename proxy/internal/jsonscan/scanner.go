@@ -64,6 +64,9 @@ func New(plan *Plan, onRecord func(whole bool)) *Scanner {
 // Deep reports whether the current record nests deeper than PlainDepth.
 func (s *Scanner) Deep() bool { return s.deep }
 
+// InArray reports whether the text is an array of records.
+func (s *Scanner) InArray() bool { return s.base == 1 }
+
 // Verdict is what a text turned out to be.
 type Verdict int
 

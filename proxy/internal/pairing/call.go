@@ -49,12 +49,14 @@ func (c *Call) Suspend(reply *telemetry.Reply) {
 	c.report(reply)
 	c.end = nil
 	c.Detach()
+	c.GiveBack()
 }
 
-// Detach gives a claimed call back, to be answered on any stream of its conversation.
+// Detach lets the call be answered on any stream of its conversation. It needs no claim.
 func (c *Call) Detach() {
+	c.conversation.mu.Lock()
+	defer c.conversation.mu.Unlock()
 	c.home = nil
-	c.GiveBack()
 }
 
 // GiveBack lets a claimed call wait again.

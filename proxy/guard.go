@@ -1,0 +1,61 @@
+package proxy
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// guard keeps web pages away from a loopback listener. The server cannot do that itself any more, since the Host
+// that it gets is its own.
+type guard struct {
+	off     bool
+	allowed []string
+}
+
+func newGuard(listening net.Addr, allowed []string, public *url.URL) *guard {
+	g := &guard{off: !isLoopback(hostname(listening.String()))}
+	for _, host := range allowed {
+		g.allowed = append(g.allowed, hostname(host))
+	}
+	if public != nil {
+		g.allowed = append(g.allowed, hostname(public.Host))
+	}
+	return g
+}
+
+// refusal says why a request is not let through, or nothing.
+func (g *guard) refusal(r *http.Request) string {
+	const advice = "%s %.100q is foreign to this loopback listener; --allow-host lets it in"
+	if g.off {
+		return ""
+	}
+	if r.Host != "" && !g.allows(r.Host) {
+		return fmt.Sprintf(advice, "Host", r.Host)
+	}
+	for _, origin := range r.Header["Origin"] {
+		if u, err := url.Parse(origin); err != nil || !g.allows(u.Host) {
+			return fmt.Sprintf(advice, "Origin", origin)
+		}
+	}
+	return ""
+}
+
+func (g *guard) allows(host string) bool {
+	name := hostname(host)
+	return isLoopback(name) || slices.Contains(g.allowed, name)
+}
+
+func hostname(host string) string { return strings.ToLower((&url.URL{Host: host}).Hostname()) }
+
+func isLoopback(name string) bool {
+	if name == "localhost" {
+		return true
+	}
+	address, err := netip.ParseAddr(name)
+	return err == nil && address.IsLoopback()
+}

@@ -1,0 +1,53 @@
+package httptap
+
+import (
+	"hash/maphash"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+// clientOf tells clients apart as far as a proxy can. Credentials play no part, since tokens are renewed in mid-run.
+func clientOf(ip string, header http.Header) string {
+	const limit = 256
+	forwarded, agent := first(header, "X-Forwarded-For"), first(header, "User-Agent")
+	return ip + " " + forwarded[:min(len(forwarded), limit)] + " " + agent[:min(len(agent), limit)]
+}
+
+// credentialSeed makes a digest useless outside this process, even for guessing a weak password.
+var credentialSeed = maphash.MakeSeed()
+
+func credentialOf(header http.Header) string {
+	var digest uint64
+	for name, values := range header {
+		if strings.HasSuffix(name, "Authorization") || strings.HasSuffix(name, "-Key") || strings.HasSuffix(name, "-Token") {
+			if name != "Idempotency-Key" {
+				digest += maphash.String(credentialSeed, values[0])
+			}
+		}
+	}
+	if digest == 0 {
+		return ""
+	}
+	return strconv.FormatUint(digest, 36)
+}
+
+// first is Header.Get for a name that is canonical already.
+func first(header http.Header, name string) string {
+	if values := header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// IsEventStream reports whether a message's body is server-sent events.
+func IsEventStream(header http.Header) bool {
+	kind, _, _ := strings.Cut(first(header, "Content-Type"), ";")
+	return strings.EqualFold(strings.TrimSpace(kind), "text/event-stream")
+}
+
+// IsCompressed reports whether a message's body has a content coding.
+func IsCompressed(header http.Header) bool {
+	coding := first(header, "Content-Encoding")
+	return coding != "" && !strings.EqualFold(coding, "identity")
+}

@@ -1,0 +1,157 @@
+// Package httptap follows MCP through HTTP exchanges: Streamable HTTP in all its revisions, and legacy HTTP+SSE.
+package httptap
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
+	"github.com/mcpcert/mcpcert/proxy/internal/pairing"
+	"github.com/mcpcert/mcpcert/proxy/internal/relay"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+const sessionHeader = "Mcp-Session-Id"
+
+// Tap follows one exchange. Its two sides may be written at once.
+type Tap struct {
+	sessions *Sessions
+	asking   requestSide
+	replying responseSide
+
+	request *http.Request
+	context telemetry.Request // what HTTP says of each JSON-RPC request in the exchange
+	session *session
+	home    *pairing.Exchange
+
+	mu    sync.Mutex
+	calls []*pairing.Call
+	batch bool
+}
+
+func newTap(s *Sessions) *Tap {
+	t := &Tap{sessions: s}
+	t.asking = requestSide{tap: t, messages: s.ledger.NewReader(t.asking.onMessage)}
+	t.replying.init(t)
+	return t
+}
+
+// Open starts to follow an exchange. The tap must be closed.
+func (s *Sessions) Open(x *relay.Exchange, route *telemetry.Route) *Tap {
+	t := s.taps.Get().(*Tap)
+	header := x.Request.Header
+	t.request, t.home = x.Request, new(pairing.Exchange)
+	t.context = telemetry.Request{
+		Route: route, Header: header, Client: clientOf(x.ClientIP, header), Credential: credentialOf(header),
+		Peers: telemetry.Peers{Protocol: first(header, "Mcp-Protocol-Version")},
+	}
+	if id := sessionID(header); id != "" {
+		t.session = s.join(sessionKey{route: route, id: id}, telemetry.Peers{Session: id})
+	} else if t.session = s.joinKnown(sessionKey{route: route, endpoint: endpointKey(x.Request.URL)}); t.session == nil {
+		t.session = s.join(sessionKey{route: route, client: t.context.Client, credential: t.context.Credential}, telemetry.Peers{})
+	}
+	if x.Request.Method == http.MethodPost {
+		t.asking.open(header, t.asking.messages.Write)
+	}
+	return t
+}
+
+func sessionID(header http.Header) string {
+	const limit = 1 << 10
+	id := first(header, sessionHeader)
+	if len(id) > limit {
+		return strings.Clone(id[len(id)-limit:])
+	}
+	return id
+}
+
+// Request returns the tap for the request's body.
+func (t *Tap) Request() relay.Tap { return &t.asking }
+
+// Listening reports whether the exchange only holds a stream open, so that no call is lost by cutting it.
+func (t *Tap) Listening() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	works := func(call *pairing.Call) bool { return !call.Listens() }
+	return t.home.Listening || len(t.calls) > 0 && !slices.ContainsFunc(t.calls, works)
+}
+
+// IDs returns the ids of the exchange's requests as they were written, and whether they came as a batch.
+func (t *Tap) IDs() (ids [][]byte, batch bool) {
+	for _, call := range t.calls {
+		ids = append(ids, call.RawID)
+	}
+	return ids, t.batch
+}
+
+// Close settles the calls that were read only after the exchange had ended.
+func (t *Tap) Close() {
+	t.settle()
+	t.sessions.leave(t.session)
+	t.replying.reset()
+	clear(t.calls)
+	t.request, t.context, t.session, t.calls, t.batch = nil, telemetry.Request{}, nil, t.calls[:0], false
+	t.sessions.taps.Put(t)
+}
+
+// waiting returns the exchange's calls that have not ended.
+func (t *Tap) waiting() []*pairing.Call {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var open []*pairing.Call
+	for _, call := range t.calls {
+		if !call.Ended() {
+			open = append(open, call)
+		}
+	}
+	return open
+}
+
+// firstRequest returns the request that the server's own requests in this exchange are on behalf of.
+func (t *Tap) firstRequest() *telemetry.Request {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.calls) == 0 {
+		return &t.context
+	}
+	return &t.calls[0].Request
+}
+
+// requestSide reads what the client sends.
+type requestSide struct {
+	body
+	tap      *Tap
+	messages *jsonrpc.Reader
+}
+
+func (r *requestSide) onMessage(m *jsonrpc.Message) {
+	t := r.tap
+	switch m.Kind {
+	case jsonrpc.Request:
+		call := t.session.Begin(m, t.context, t.home)
+		t.mu.Lock()
+		// One that has ended already was past the limit of calls in flight, which must bound this list too.
+		if !call.Ended() {
+			t.calls, t.batch = append(t.calls, call), m.InBatch()
+		}
+		t.mu.Unlock()
+	case jsonrpc.Notification:
+		t.session.Notice(m, false)
+	case jsonrpc.Reply:
+		if call, reply := t.session.Answer(m, false, nil); call != nil {
+			call.End(reply)
+		}
+	}
+}
+
+func (r *requestSide) End(err error) {
+	if r.sink == nil {
+		return
+	}
+	undecoded := r.close()
+	if read := r.messages.End(); err == nil && (undecoded != nil || !read) {
+		r.tap.sessions.ledger.Unreadable(r.tap.context.Route)
+	}
+}

@@ -1,0 +1,101 @@
+package relay
+
+import (
+	"bufio"
+	"crypto/tls"
+	"errors"
+	"net"
+	"time"
+)
+
+const (
+	// maxHead is the most bytes that a request or a response may have before its body.
+	maxHead = 1 << 20
+	// headTimeout is how long a client may take over a request's head, once it has begun.
+	headTimeout = 2 * time.Minute
+	// gathered is how much output is collected to go out in one write.
+	gathered = 8 << 10
+)
+
+var errHeadTooLarge = errors.New("the headers are over 1 MB")
+
+// link is one connection, to either side. One goroutine may read it while another writes.
+type link struct {
+	conn net.Conn
+
+	in       *bufio.Reader
+	headRoom int  // what is left of maxHead; 0 when no head is being read
+	timed    bool // a read deadline is set
+	// beforeRead runs before each read of the socket, which may block.
+	beforeRead func() error
+
+	out      []byte
+	writeErr error
+}
+
+func newLink(conn net.Conn) *link {
+	l := &link{conn: conn}
+	l.in = bufio.NewReader(l)
+	return l
+}
+
+func (l *link) Read(p []byte) (int, error) {
+	if l.headRoom < 0 {
+		return 0, errHeadTooLarge
+	}
+	if l.beforeRead != nil {
+		if err := l.beforeRead(); err != nil {
+			return 0, err
+		}
+	}
+	n, err := l.conn.Read(p)
+	if l.headRoom > 0 {
+		if l.headRoom -= n; l.headRoom == 0 {
+			l.headRoom = -1
+		}
+	}
+	return n, err
+}
+
+// write sends p now if it is large, and otherwise at the next flush, which also reports any error.
+func (l *link) write(p []byte) {
+	if len(l.out)+len(p) <= gathered {
+		l.out = append(l.out, p...)
+		return
+	}
+	if l.writeErr == nil {
+		_, l.writeErr = (&net.Buffers{l.out, p}).WriteTo(l.conn)
+	}
+	l.out = l.out[:0]
+}
+
+func (l *link) writeText(parts ...string) {
+	for _, part := range parts {
+		l.out = append(l.out, part...)
+	}
+}
+
+func (l *link) flush() error {
+	if len(l.out) > 0 && l.writeErr == nil {
+		_, l.writeErr = l.conn.Write(l.out)
+	}
+	if l.out = l.out[:0]; cap(l.out) > 2*gathered {
+		l.out = nil
+	}
+	return l.writeErr
+}
+
+// socket returns the connection beneath any TLS.
+func (l *link) socket() net.Conn {
+	conn := l.conn
+	for {
+		secure, ok := conn.(*tls.Conn)
+		if !ok {
+			return conn
+		}
+		conn = secure.NetConn()
+	}
+}
+
+// cut closes the connection at once, where TLS would first wait to say goodbye.
+func (l *link) cut() { _ = l.socket().Close() }

@@ -1,0 +1,101 @@
+package relay
+
+import (
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// Tap is shown a body before it is passed on.
+type Tap interface {
+	Write(piece []byte)
+	// End comes once, before the body's last bytes are passed on. err says why the body broke off, if it did.
+	End(err error)
+}
+
+const bufferSize = 64 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
+// writeFields writes the header fields that are meant for the far end, rather than for this connection.
+func (l *link) writeFields(header http.Header) {
+	named := header["Connection"]
+	for name, values := range header {
+		switch name {
+		case "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Proxy-Authenticate", "Upgrade",
+			"Transfer-Encoding", "Te":
+			continue
+		}
+		// Were Connection able to remove Content-Length, a body would pass for the next message.
+		if name != "Content-Length" && httpguts.HeaderValuesContainsToken(named, name) || !httpguts.ValidHeaderFieldName(name) {
+			continue
+		}
+		for _, value := range values {
+			l.writeText(name, ": ", value, "\r\n")
+		}
+	}
+}
+
+func (l *link) announceChunks(trailer http.Header) {
+	l.writeText("Transfer-Encoding: chunked\r\n")
+	if len(trailer) > 0 {
+		l.writeText("Trailer: ", strings.Join(slices.Sorted(maps.Keys(trailer)), ", "), "\r\n")
+	}
+}
+
+func (l *link) writePiece(piece []byte, chunked bool) {
+	if len(piece) == 0 {
+		return
+	}
+	if chunked {
+		l.out = append(strconv.AppendInt(l.out, int64(len(piece)), 16), "\r\n"...)
+	}
+	l.write(piece)
+	if chunked {
+		l.writeText("\r\n")
+	}
+}
+
+func (l *link) endChunks(trailer http.Header) {
+	l.writeText("0\r\n")
+	l.writeFields(trailer)
+	l.writeText("\r\n")
+}
+
+// pieces reads a body from a link, holding a large buffer only while bytes are flowing.
+type pieces struct {
+	body   io.Reader
+	buffer *[bufferSize]byte
+	// stream is the link of a body that may fall silent for hours, and otherwise nil.
+	stream *link
+	busy   bool
+}
+
+// next returns a piece that is valid until the next call.
+func (p *pieces) next() ([]byte, error) {
+	if p.stream != nil && !p.busy && p.stream.in.Buffered() == 0 {
+		p.release()
+		if _, err := p.stream.in.Peek(1); err != nil && err != io.EOF {
+			return nil, err
+		}
+	}
+	if p.buffer == nil {
+		p.buffer = buffers.Get().(*[bufferSize]byte)
+	}
+	n, err := p.body.Read(p.buffer[:])
+	p.busy = n == bufferSize
+	return p.buffer[:n], err
+}
+
+func (p *pieces) release() {
+	if p.buffer != nil {
+		buffers.Put(p.buffer)
+		p.buffer = nil
+	}
+}

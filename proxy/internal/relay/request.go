@@ -1,0 +1,155 @@
+package relay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// ErrUnreachable marks an upstream that no connection could be made to.
+var ErrUnreachable = errors.New("cannot reach the server")
+
+// Outbound is where a request goes, and with which header.
+type Outbound struct {
+	To     *Upstream
+	Target string
+	Header http.Header
+}
+
+// Send passes the request on, and returns the head of the response, which must go to Relay. If it fails, the tap has
+// seen all of the request that there is to see.
+func (x *Exchange) Send(out Outbound, tap Tap) (*http.Response, error) {
+	x.to = out.To
+	send := x.sendWhole
+	if length := x.Request.ContentLength; length < 0 || length > bufferSize || x.expectsContinue() {
+		send = x.sendInPieces
+	}
+	err := send(out, tap)
+	var response *http.Response
+	if err == nil {
+		response, err = x.readResponse()
+	}
+	if err == nil {
+		return response, nil
+	}
+	err = x.explain(err)
+	if x.bodyRead != nil {
+		// The error that the client gets must bear the id of its request, which may come last.
+		if l := x.swapUpstream(nil); l != nil {
+			l.cut()
+		}
+		if x.expectsContinue() {
+			x.client.writeText("HTTP/1.1 100 Continue\r\n\r\n")
+			_ = x.client.flush()
+		}
+		<-x.bodyRead
+	}
+	x.finish(nil)
+	return nil, err
+}
+
+func (x *Exchange) expectsContinue() bool {
+	return x.Request.ContentLength != 0 && len(x.Request.Header["Expect"]) > 0
+}
+
+func (x *Exchange) sendWhole(out Outbound, tap Tap) error {
+	buffer := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
+	n, err := io.ReadFull(x.Request.Body, buffer[:x.Request.ContentLength])
+	tap.Write(buffer[:n])
+	tap.End(err)
+	if err != nil {
+		x.interrupt(ErrClientGone)
+		return err
+	}
+	x.watch.startLater()
+	upstream, err := x.connect(out)
+	if err != nil {
+		return err
+	}
+	upstream.write(buffer[:n])
+	// A server that refuses a request may close before it has all of it; its answer is still to be read.
+	_ = upstream.flush()
+	return nil
+}
+
+// sendInPieces passes the body on while the response is read, since a server may answer before it has read it all.
+func (x *Exchange) sendInPieces(out Outbound, tap Tap) error {
+	to := &link{writeErr: ErrUnreachable}
+	upstream, err := x.connect(out)
+	if err == nil {
+		to = upstream.link
+	}
+	request, bodyRead := x.Request, make(chan struct{})
+	x.bodyRead = bodyRead
+	x.watch.startAfter(func() {
+		defer close(bodyRead)
+		if !passRequestBody(to, request, tap) {
+			x.interrupt(ErrClientGone)
+		}
+	})
+	return err
+}
+
+// passRequestBody reads the body to its end even if the upstream stops listening, and reports whether it was whole.
+func passRequestBody(to *link, request *http.Request, tap Tap) bool {
+	chunked := request.ContentLength < 0
+	body := pieces{body: request.Body}
+	defer body.release()
+	for {
+		_ = to.flush()
+		piece, err := body.next()
+		tap.Write(piece)
+		if err == nil {
+			to.writePiece(piece, chunked)
+			continue
+		}
+		if err != io.EOF {
+			tap.End(err)
+			return false
+		}
+		tap.End(nil)
+		if to.writePiece(piece, chunked); chunked {
+			to.endChunks(request.Trailer)
+		}
+		_ = to.flush()
+		return true
+	}
+}
+
+// connect finds a connection to the upstream, and gathers the request's head on it.
+func (x *Exchange) connect(out Outbound) (*upstreamLink, error) {
+	upstream := x.idle[out.To]
+	delete(x.idle, out.To)
+	if upstream != nil && !upstream.usable() {
+		upstream.cut()
+		upstream = nil
+	}
+	if upstream == nil {
+		conn, err := out.To.dial(x.server.life)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
+		upstream = &upstreamLink{link: newLink(conn)}
+		// Whatever has come goes out before the proxy waits for more, and no sooner.
+		upstream.beforeRead = x.flushClient
+	}
+	x.swapUpstream(upstream)
+
+	upstream.writeText(x.Request.Method, " ", out.Target, " HTTP/1.1\r\nHost: ", out.To.host, "\r\n")
+	upstream.writeFields(out.Header)
+	if x.Request.ContentLength < 0 {
+		upstream.announceChunks(x.Request.Trailer)
+	}
+	upstream.writeText("\r\n")
+	return upstream, nil
+}
+
+func (x *Exchange) flushClient() error {
+	err := x.client.flush()
+	if err != nil {
+		x.interrupt(ErrClientGone)
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package relay
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"time"
+)
+
+// linger is how long the rest of a request is waited for, once it has been answered.
+const linger = time.Second
+
+// readResponse passes on interim responses, and returns the final one.
+func (x *Exchange) readResponse() (*http.Response, error) {
+	upstream := x.upstream
+	defer func() { upstream.headRoom = 0 }()
+	for {
+		upstream.headRoom = maxHead
+		response, err := http.ReadResponse(upstream.in, x.Request)
+		switch {
+		case err != nil:
+			return nil, err
+		case response.StatusCode >= http.StatusOK:
+			return response, nil
+		case response.StatusCode == http.StatusSwitchingProtocols || response.StatusCode < http.StatusContinue:
+			return nil, errors.New("the server left HTTP")
+		case x.Request.ProtoAtLeast(1, 1):
+			x.writeResponseHead(response)
+			x.client.writeText("\r\n")
+		}
+	}
+}
+
+func (x *Exchange) writeResponseHead(response *http.Response) {
+	x.client.writeText("HTTP/1.1 ", response.Status)
+	if len(response.Status) == len("200") {
+		x.client.writeText(" ")
+	}
+	x.client.writeText("\r\n")
+	x.client.writeFields(response.Header)
+}
+
+// Relay passes the response on, and returns once both taps have ended. A caller that has replaced the body must have
+// set ContentLength, and the header of that name, to match.
+func (x *Exchange) Relay(response *http.Response, tap Tap) {
+	open := response.ContentLength < 0 && response.Body != http.NoBody
+	chunked := open && x.Request.ProtoAtLeast(1, 1)
+	x.writeResponseHead(response)
+	if chunked {
+		x.client.announceChunks(response.Trailer)
+	}
+	// A client that is refused may never send the rest.
+	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && !x.bodyReadWithin(0)
+	x.endResponseHead()
+
+	body := pieces{body: response.Body}
+	if open {
+		body.stream = x.upstream.link
+	}
+	whole := x.passResponseBody(&body, tap, chunked)
+	body.release()
+	if whole && chunked {
+		x.client.endChunks(response.Trailer)
+	}
+	if x.flushClient() != nil || !whole {
+		x.closing, response = true, nil
+	}
+	x.finish(response)
+}
+
+func (x *Exchange) passResponseBody(body *pieces, tap Tap, chunked bool) (whole bool) {
+	for {
+		piece, err := body.next()
+		tap.Write(piece)
+		if err == io.EOF {
+			tap.End(nil)
+		} else if err != nil {
+			tap.End(x.explain(err))
+		}
+		if x.client.writePiece(piece, chunked); err != nil {
+			return err == io.EOF
+		}
+	}
+}
+
+// finish ends the exchange. The upstream connection is kept only if there is a response, which was read whole.
+func (x *Exchange) finish(response *http.Response) {
+	if response == nil && x.upstream != nil {
+		x.upstream.cut()
+	}
+	if !x.bodyReadWithin(linger) {
+		x.interrupt(ErrClientGone)
+	}
+	x.watch.stop()
+	x.bodyRead = nil
+	upstream := x.swapUpstream(nil)
+	x.closing = x.closing || x.explain(nil) != nil
+	switch {
+	case upstream == nil:
+	case response == nil || response.Close || upstream.writeErr != nil || x.closing:
+		upstream.cut()
+	default:
+		upstream.rest(response.Header)
+		x.idle[x.to] = upstream
+	}
+}
+
+func (x *Exchange) bodyReadWithin(wait time.Duration) bool {
+	if x.bodyRead == nil {
+		return true
+	}
+	select {
+	case <-x.bodyRead:
+		return true
+	default:
+	}
+	select {
+	case <-x.bodyRead:
+		return true
+	case <-time.After(wait):
+		return false
+	}
+}
