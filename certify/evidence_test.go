@@ -1,0 +1,169 @@
+package certify_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+const noSelection = "thresholds: {selection_accuracy: off}\n"
+
+var callChecks = []string{"known_tool_rate", "valid_argument_rate", "error_rate", "latency_p95"}
+
+func TestEmptyStoreGivesNoCertificate(t *testing.T) {
+	s := newShop(t)
+	if c, err := certify.Make(t.Context(), s.store, s.request("", "")); err == nil {
+		t.Errorf("got a certificate that says %s", c.Verdict)
+	}
+}
+
+func TestEightyCleanTasksPass(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, nil)
+	c := s.certify(refundSuite(80, nil), "").is(certify.Pass).has("task_pass_rate", 1, 80).has("latency_p95", 0.02, 80)
+	if len(c.Caveats)+len(c.Warnings) > 0 {
+		t.Errorf("a clean pass comes with %q and %q", c.Caveats, c.Warnings)
+	}
+	c.says("startup_max", "does not apply")
+}
+
+func TestRightToolOnTheWrongOrderFails(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{"order":999}` })
+	c := s.certify(refundSuite(80, nil), "").is(certify.Fail, "task_pass_rate").
+		has("selection_accuracy", 1, 80).has("argument_accuracy", 0, 80)
+	if c.Faults["invalid_arguments"] != 80 || len(c.FailedTasks) != 80 || c.Metrics["task_pass_rate"].Run != "r0-0" {
+		t.Errorf("faults %v, %d failed tasks, run %q", c.Faults, len(c.FailedTasks), c.Metrics["task_pass_rate"].Run)
+	}
+}
+
+func TestUntimedAndMockCallsCertifyNoLatency(t *testing.T) {
+	for reason, change := range map[string]func(int, *telemetry.Call){
+		"no call was timed": func(_ int, c *telemetry.Call) { c.Source, c.Timed, c.Duration = telemetry.Import, false, 0 },
+		"only a mock's":     func(_ int, c *telemetry.Call) { c.Source = telemetry.Mock },
+	} {
+		t.Run(reason, func(t *testing.T) {
+			s := newShop(t)
+			s.refunds(80, change)
+			c := s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "latency_p95").says("latency_p95", reason)
+			if value := c.Metrics["latency_p95"].Value; value != nil {
+				t.Errorf("p95 is %g", *value)
+			}
+		})
+	}
+}
+
+func TestNoToolListIsNoEvidence(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, func(_ int, c *telemetry.Call) { c.KnownTool, c.ValidArguments = telemetry.NotKnown, telemetry.NotKnown })
+	s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "known_tool_rate", "valid_argument_rate")
+}
+
+func TestWithNoGroundTruthSelectionCanFailButNotPass(t *testing.T) {
+	s := newShop(t)
+	s.traffic(80, "get_order", nil)
+	s.certify("", "").is(certify.Inconclusive, "selection_accuracy").says("selection_accuracy", "no ground truth")
+	if c := s.certify("", noSelection).is(certify.Pass); !slices.Contains(c.Caveats, "selection accuracy not assessed") {
+		t.Errorf("the caveats are %q", c.Caveats)
+	}
+	s.traffic(10, "get_ordre", func(_ int, c *telemetry.Call) { c.KnownTool = telemetry.No })
+	s.certify("", "").is(certify.Fail, "known_tool_rate").says("known_tool_rate", "get_ordre")
+}
+
+func TestTaskThatNeverRanBlocksOnlyAPass(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, nil)
+	s.certify(refundSuite(81, nil), "").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
+		says("task_pass_rate", "1 task of the suite never ran").warns("t80")
+	s.refunds(80, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
+	s.certify(refundSuite(81, nil), "").is(certify.Fail, "task_pass_rate")
+}
+
+func TestSuiteThatNoRunNames(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, func(_ int, call *telemetry.Call) { call.Task = "other-" + call.Task })
+	s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
+		warns("80 runs named a task that is not in the suite")
+}
+
+func TestOneLongCleanRunProvesLittle(t *testing.T) {
+	s := newShop(t)
+	for i := range 500 {
+		s.call("long", "", "get_order", i)
+	}
+	more := s.certify("", noSelection).is(certify.Inconclusive, callChecks...).Metrics["error_rate"].MoreRuns
+	if more != 58 {
+		t.Errorf("it asks for %d more runs, want 58", more)
+	}
+	s.certify("", noSelection+"confidence: off").is(certify.Pass)
+}
+
+func TestAsManyMoreRunsAsItAsksForSettleIt(t *testing.T) {
+	s := newShop(t)
+	s.traffic(20, "get_order", nil)
+	more := s.certify("", noSelection).Metrics["error_rate"].MoreRuns
+	s.traffic(int(more)-1, "get_order", nil)
+	s.certify("", noSelection).is(certify.Inconclusive, callChecks...)
+	s.traffic(1, "get_order", nil)
+	s.certify("", noSelection).is(certify.Pass)
+}
+
+func TestMoreTrialsDoNotStandInForTasks(t *testing.T) {
+	s := newShop(t)
+	for range 5 {
+		s.refunds(20, nil)
+	}
+	c := s.certify(refundSuite(20, nil), "").is(certify.Inconclusive, "selection_accuracy")
+	if m := c.Metrics["selection_accuracy"]; m.MoreTasks != 9 || m.MoreRuns != 0 {
+		t.Errorf("it asks for %d more tasks and %d more runs, want 9 tasks", m.MoreTasks, m.MoreRuns)
+	}
+}
+
+func TestGapBlocksAPassOnlyWhereItCouldMatter(t *testing.T) {
+	s := newShop(t)
+	s.refunds(150, nil)
+	s.lose(1)
+	s.certify(refundSuite(150, nil), "").is(certify.Pass).warns("1 call could not be recorded")
+	s.certify(refundSuite(150, nil), "thresholds: {error_rate: 0%}").is(certify.Inconclusive, "error_rate")
+	s.lose(39)
+	s.certify(refundSuite(150, nil), "").
+		is(certify.Inconclusive, append(slices.Clone(callChecks), "selection_accuracy", "task_pass_rate")...).
+		says("error_rate", "a gap of 40 calls")
+}
+
+func TestUnknownOutcomesAreAGap(t *testing.T) {
+	s := newShop(t)
+	s.traffic(80, "get_order", nil)
+	s.traffic(10, "get_order", func(_ int, c *telemetry.Call) { c.Outcome = telemetry.Unknown })
+	s.certify("", noSelection).is(certify.Inconclusive, "error_rate", "latency_p95").has("error_rate", 0, 80)
+}
+
+func TestUngradedRunsAreAGap(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, nil)
+	tasks := refundSuite(80, func(task int) string { return []string{"answer: {contains: done}", ""}[task%2] })
+	s.certify(tasks, "").is(certify.Inconclusive, "task_pass_rate").has("task_pass_rate", 1, 40).
+		says("task_pass_rate", "40 runs could not be graded").warns("could not be graded, such as r0-0")
+}
+
+func TestRunsWithNoCallCertifyNothing(t *testing.T) {
+	s := newShop(t)
+	s.note(telemetry.NoteRun, s.span("quiet", ""), telemetry.RunObject{Passed: telemetry.Yes})
+	s.certify("", noSelection).is(certify.Inconclusive, callChecks...).says("error_rate", "no tool call is on record")
+}
+
+func TestNoCheckAtAllIsNoPass(t *testing.T) {
+	s := newShop(t)
+	s.traffic(80, "get_order", nil)
+	s.certify("", `thresholds: {selection_accuracy: off, known_tool_rate: off, valid_argument_rate: off,
+  error_rate: off, latency_p95: off}`).is(certify.Inconclusive)
+}
+
+func TestFaultThatNothingFindsCannotPass(t *testing.T) {
+	s := newShop(t)
+	s.refunds(80, nil)
+	s.certify(refundSuite(80, nil), "thresholds: {faults: {wrong_tool: 5%, domain_gap: 5%, tool_misuse: 5%}}").
+		is(certify.Inconclusive, "faults.domain_gap", "faults.tool_misuse").has("faults.wrong_tool", 0, 80)
+}
