@@ -1,7 +1,9 @@
 package recorder
 
 import (
+	"cmp"
 	"log/slog"
+	"path/filepath"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -33,6 +35,22 @@ type Options struct {
 	ExpectedErrors func(agent string) []telemetry.ExpectedError
 	// Log gets the recorder's own troubles. Nil means slog.Default.
 	Log *slog.Logger
+}
+
+func (o Options) withDefaults() Options {
+	o.Labels, o.Server = cleanLabels(o.Labels), label(o.Server)
+	o.Source, o.Capture = cmp.Or(o.Source, telemetry.Live), cmp.Or(o.Capture, CaptureRedacted)
+	o.PayloadLimit = cmp.Or(o.PayloadLimit, telemetry.DefaultPayloadLimit)
+	o.Log = cmp.Or(o.Log, slog.Default())
+	return o
+}
+
+// dataPath is empty when there is no data folder.
+func (o Options) dataPath(parts ...string) string {
+	if o.DataDir == "" {
+		return ""
+	}
+	return filepath.Join(o.DataDir, filepath.Join(parts...))
 }
 
 // Capture is how much of the content of calls and runs is kept.

@@ -1,0 +1,79 @@
+package redact
+
+import "strings"
+
+// search is one pass over one text.
+type search struct {
+	*Redactor
+	text    string
+	schemas bool
+	edits   []edit
+
+	// What lies before these offsets needs no second look, which keeps the time linear.
+	hiddenTo, leavesTo, jwtTo int
+}
+
+func (s *search) hide(start, end int) {
+	if start < end {
+		s.edits = append(s.edits, hide(start, end))
+		s.hiddenTo = end
+	}
+}
+
+// inJSON goes from string to string. No edit reaches over a string's quotes, so the JSON stays valid.
+func (r *Redactor) inJSON(text string, schemas bool) []edit {
+	if !r.suspect(text) {
+		return nil
+	}
+	s := search{Redactor: r, text: text, schemas: schemas}
+	for at := 0; at < len(text); at++ {
+		n := strings.IndexByte(text[at:], '"')
+		if n < 0 {
+			break
+		}
+		start := at + n + 1
+		at = closingQuote(text, start-1)
+		if body := text[start:at]; r.suspect(body) {
+			plain := unescape(body)
+			s.edits = append(s.edits, reescape(r.inText(plain, 0), body, start)...)
+			if classify(plain) != noSecret {
+				s.afterQuotedKey(plain, at+1)
+			}
+		}
+	}
+	return s.edits
+}
+
+// maxNesting is how often JSON may have been put into a string of other JSON.
+const maxNesting = 4
+
+func (r *Redactor) inText(text string, nesting int) []edit {
+	s := search{Redactor: r, text: text}
+	at, found := nextTrigger(text, 0)
+	suspect := found != nil || len(r.known) > 0
+	for ; found != nil; at, found = nextTrigger(text, max(at+1, s.hiddenTo)) {
+		if found.look != nil {
+			found.look(&s, at)
+		}
+	}
+	s.knownValues()
+	if suspect && nesting < maxNesting {
+		if plain := unescape(text); len(plain) < len(text) {
+			s.edits = append(s.edits, reescape(r.inText(plain, nesting+1), text, 0)...)
+		}
+	}
+	return s.edits
+}
+
+func (s *search) knownValues() {
+	for _, value := range s.known {
+		for at := 0; ; at += len(value) {
+			n := strings.Index(s.text[at:], value)
+			if n < 0 {
+				break
+			}
+			at += n
+			s.hide(at, at+len(value))
+		}
+	}
+}
