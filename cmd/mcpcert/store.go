@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/shipper"
+	"github.com/mcpcert/mcpcert/telemetry/sqlite"
 )
 
 // storePlace is where this process's records go.
@@ -67,10 +68,7 @@ func sqlitePath(url string) (string, error) {
 }
 
 func (p storePlace) open(ctx context.Context) (telemetry.Store, error) {
-	if err := os.MkdirAll(filepath.Dir(p.file), 0o700); err != nil {
-		return nil, fmt.Errorf("open the store: %w", err)
-	}
-	return nil, errors.Join(ctx.Err(), errors.New("no store")) // SQLITE
+	return sqlite.Open(ctx, p.file)
 }
 
 // destination is the store as a shipper sees it.
