@@ -44,9 +44,7 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 	if err != nil {
 		return err
 	}
-	stage := journal.NewStage(journal.Options{
-		Dir: place.journal, Destinations: []journal.Destination{journal.DestinationOf(place.address)},
-	})
+	stage := journal.NewStage(journal.Options{Dir: place.journal, Destinations: place.names()})
 	defer stage.Abort()
 	if err := cmp.Or(fill(stage), stage.Err(), ctx.Err()); err != nil {
 		return err
@@ -62,7 +60,7 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 	}
 	opened := func(context.Context) (telemetry.Store, error) { return store, nil }
 	if err := shipper.Drain(ctx, place.journal, place.destination(opened), a.log); err != nil {
-		return fmt.Errorf("the records are safe in the journal, and the next command ships them, but this one could not: %w", err)
+		return fmt.Errorf("the records are safe in the journal, for the next command to ship: %w", err)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/journal"
 	"github.com/mcpcert/mcpcert/telemetry/shipper"
 	"github.com/mcpcert/mcpcert/telemetry/sqlite"
 )
@@ -69,6 +70,11 @@ func sqlitePath(url string) (string, error) {
 
 func (p storePlace) open(ctx context.Context) (telemetry.Store, error) {
 	return sqlite.Open(ctx, p.file)
+}
+
+// names are the destinations as the journal knows them.
+func (p storePlace) names() []journal.Destination {
+	return []journal.Destination{journal.DestinationOf(p.address)}
 }
 
 // destination is the store as a shipper sees it.

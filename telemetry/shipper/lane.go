@@ -12,22 +12,18 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry/journal"
 )
 
-// pace is a lane's timing.
-type pace struct {
-	adopt                 time.Duration // between looks for dead writers
-	firstRetry, lastRetry time.Duration
-	attempt               time.Duration // for one segment, so that a dead connection cannot hold a lane for ever
-}
-
-var usualPace = pace{
-	adopt: 30 * time.Second, firstRetry: 100 * time.Millisecond, lastRetry: 10 * time.Second, attempt: time.Minute,
-}
+const (
+	adoptEvery = 30 * time.Second
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 10 * time.Second
+	// attemptLimit is for one segment, so that a dead connection cannot hold a lane for ever.
+	attemptLimit = time.Minute
+)
 
 // lane keeps one destination supplied.
 type lane struct {
 	*sender
 	shipper  *Shipper
-	pace     pace
 	wake     chan struct{}
 	finished atomic.Bool
 
@@ -39,16 +35,16 @@ type lane struct {
 	trouble string        // what was last logged of the journal itself
 }
 
-func newLane(shipper *Shipper, options journal.Options, destination Destination, pace pace) *lane {
+func newLane(shipper *Shipper, options journal.Options, destination Destination) *lane {
 	return &lane{
 		sender:  newSender(options.Dir, destination, options.Log.With("destination", destination.Address)),
-		shipper: shipper, pace: pace, wake: make(chan struct{}, 1), refused: map[string]time.Time{},
+		shipper: shipper, wake: make(chan struct{}, 1), refused: map[string]time.Time{},
 	}
 }
 
 func (l *lane) run(ctx context.Context) {
 	defer l.close(ctx)
-	adopt := time.NewTicker(l.pace.adopt)
+	adopt := time.NewTicker(adoptEvery)
 	defer adopt.Stop()
 	l.warnOfOtherFormats()
 	l.noteTrouble(journal.Adopt(l.dir, l.name()))
@@ -84,7 +80,7 @@ func (l *lane) pass(ctx context.Context, again bool) error {
 		if refused && !again {
 			return nil
 		}
-		attempt, cancel := context.WithTimeout(ctx, l.pace.attempt)
+		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
 		err := l.send(attempt, segment, segments[i+1:])
 		cancel()
 		if err != nil {
@@ -143,7 +139,7 @@ func (l *lane) backOff(cause error) time.Duration {
 	} else {
 		l.log.Debug("still cannot ship", "cause", cause)
 	}
-	l.backoff = min(cmp.Or(2*l.backoff, l.pace.firstRetry), l.pace.lastRetry)
+	l.backoff = min(cmp.Or(2*l.backoff, firstRetry), lastRetry)
 	return l.backoff/2 + rand.N(l.backoff/2)
 }
 

@@ -39,10 +39,6 @@ type Shipper struct {
 
 // Start returns at once, with a new Writer. It sets the options' destinations.
 func Start(ctx context.Context, options journal.Options, destinations ...Destination) *Shipper {
-	return start(ctx, options, destinations, usualPace)
-}
-
-func start(ctx context.Context, options journal.Options, destinations []Destination, pace pace) *Shipper {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
@@ -54,7 +50,7 @@ func start(ctx context.Context, options journal.Options, destinations []Destinat
 	// Only Close ends the shipping, so that what ends ctx, such as a signal, leaves time to ship the rest.
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, destination := range destinations {
-		s.lanes = append(s.lanes, newLane(s, options, destination, pace))
+		s.lanes = append(s.lanes, newLane(s, options, destination))
 	}
 	go s.run(ctx)
 	return s
