@@ -119,6 +119,11 @@ func showCommand(c *certify.Certificate, run string, flags []string) string {
 	if c.Suite != nil {
 		flags = append([]string{"--suite", c.Suite.Path}, flags...)
 	}
+	return showLine(run, flags)
+}
+
+// showLine is the command that shows a run.
+func showLine(run string, flags []string) string {
 	if strings.HasPrefix(run, "-") {
 		return commandLine(slices.Concat([]string{"mcpcert", "show"}, flags, []string{"--", run})...)
 	}
