@@ -1,5 +1,99 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
 
-func newProxyCommand(*app) *cobra.Command { return &cobra.Command{Use: "proxy"} }
+	"github.com/spf13/cobra"
+
+	"github.com/mcpcert/mcpcert/proxy"
+	"github.com/mcpcert/mcpcert/telemetry/recorder"
+)
+
+// proxyFlags set up either kind of proxy.
+type proxyFlags struct {
+	labelFlags
+	capture recorder.Capture
+	http httpProxyFlags
+}
+
+func newProxyCommand(a *app) *cobra.Command {
+	var f proxyFlags
+	cmd := &cobra.Command{
+		Use:   "proxy [flags] (-- COMMAND [ARG...] | --listen ADDR --upstream URL)",
+		Short: "Stand in front of an MCP server, and record every call",
+		Long: `Proxy passes the bytes between a client and an MCP server on unchanged, and records each request with its reply.
+No store or disk can delay or fail a call.
+
+Given a command, it starts that stdio server, and exits as the server did. Given --listen and --upstream, it stands in
+front of an HTTP server, at the same paths, until SIGTERM or Ctrl-C.
+
+A request's own labels come before those of the flags. The proxy reads a configuration file only when --config names one.`,
+		Example: `  mcpcert proxy --agent support --release v7 -- npx -y @modelcontextprotocol/server-filesystem /srv
+  mcpcert proxy --agent support --release v7 --listen 127.0.0.1:8080 --upstream https://orders.example/mcp`,
+		Annotations:           map[string]string{noDefaultConfig: ""},
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, command []string) error {
+			overHTTP := f.http.listen != "" || f.http.upstream != ""
+			switch typedHTTP := cmd.Flags().Changed("listen") || cmd.Flags().Changed("upstream"); {
+			case len(command) > 0 && typedHTTP:
+				return errors.New("give either a server's command or --listen and --upstream, not both")
+			case len(command) > 0:
+				return a.proxyStdio(cmd.Context(), &f, command)
+			case overHTTP:
+				return a.proxyHTTP(cmd.Context(), &f)
+			}
+			return errors.New("no server: give its command after --, or --listen ADDR and --upstream URL; see mcpcert proxy --help")
+		},
+	}
+	// Whatever follows the command's name is the server's own.
+	cmd.Flags().SetInterspersed(false)
+	f.labelFlags.register(cmd.Flags())
+	choiceVar(cmd.Flags(), &f.capture, "capture", "how much to keep", recorder.Captures()...)
+	f.http.register(cmd.Flags())
+	return cmd
+}
+
+// recording is the way from a proxy to the store.
+type recording struct {
+	spool    *spool
+	recorder *recorder.Recorder
+	options  proxy.Options
+}
+
+func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, error) {
+	options := recorder.Options{Labels: f.Labels, Capture: f.capture, ExpectedErrors: a.config.expectedErrors, Log: a.log}
+	var err error
+	if options.DataDir, err = a.dataPath(); err != nil {
+		return nil, err
+	}
+	r := new(recording)
+	if r.spool, err = a.startSpool(ctx); err != nil {
+		return nil, err
+	}
+	r.recorder = recorder.New(r.spool, options)
+	r.options = proxy.Options{Recorder: r.recorder, PayloadLimit: options.PayloadLimit, Log: a.log}
+	return r, nil
+}
+
+func (r *recording) close() {
+	r.recorder.Close()
+	r.spool.Close()
+}
+
+func (a *app) proxyStdio(ctx context.Context, f *proxyFlags, command []string) error {
+	recording, err := a.startRecording(ctx, f)
+	if err != nil {
+		return err
+	}
+	stdio := proxy.Stdio{
+		Options: recording.options, Name: f.server, Command: command, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr,
+	}
+	state, err := stdio.Run()
+	recording.close()
+	if err != nil {
+		return fmt.Errorf("proxy: %w", err)
+	}
+	return exitAs(state)
+}
