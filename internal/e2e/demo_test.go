@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var suggestion = regexp.MustCompile(`(?m)^  mcpcert (.*)$`)
+
+func TestDemoPassesOneReleaseFailsTheOtherAndLeavesYourDataAlone(t *testing.T) {
+	u := newUser(t)
+	u.write("mcpcert.yaml", "store: sqlite:production.db\n")
+	for range 2 {
+		output := u.mcpcert(0, "demo")
+		if !regexp.MustCompile(`(?s)scripted.*PASS.*v1.*120 runs.*FAIL.*v2`).MatchString(output) {
+			t.Fatalf("the demo printed:\n%s", output)
+		}
+		_, next, _ := strings.Cut(output, "Try these next")
+		commands := suggestion.FindAllStringSubmatch(next, -1)
+		if len(commands) < 3 {
+			t.Fatalf("too little to try next:\n%s", next)
+		}
+		for _, command := range commands {
+			if printed := u.mcpcert(0, strings.Fields(command[1])...); strings.Count(printed, "\n") < 3 {
+				t.Errorf("%s printed only:\n%s", command[0], printed)
+			}
+		}
+	}
+	if calls := append(u.calls(), u.calls("--store", "sqlite:"+u.data+"/mcpcert.db")...); len(calls) > 0 {
+		t.Errorf("the demo left %d calls in the user's own stores", len(calls))
+	}
+}
+
+func TestDemoAddsItsRunsToAFolderThatIsTyped(t *testing.T) {
+	u := newUser(t)
+	for _, want := range []int{120, 240} {
+		u.mcpcert(0, "demo", "--data", u.data)
+		if got := u.certify(0, "--release", "v1", "--config", u.data+"/demo.yaml"); got.Runs != want {
+			t.Errorf("%d runs, want %d", got.Runs, want)
+		}
+	}
+}
