@@ -1,7 +1,6 @@
 package certify
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -30,6 +29,7 @@ func assess(r Request, plan callPlan, tally *telemetry.Tally, graded *gradedRuns
 	a.checkStartup()
 	a.checkTasks()
 	c.PassK, c.Faults = a.checkPassK(), a.checkFaults()
+	a.offerWaivers()
 	a.conclude(c)
 	c.Warnings = a.warnings(c)
 	return c
@@ -98,12 +98,9 @@ func (a *assessment) conclude(c *Certificate) {
 
 func (a *assessment) caveats(c *Certificate) []string {
 	caveats := []string{}
-	if a.metrics[selectionAccuracy].Verdict == Off {
-		caveats = append(caveats, "selection accuracy not assessed")
-	}
-	for _, category := range []Category{Invocation, Reliability, Latency} {
-		if c.Categories[category] == Off {
-			caveats = append(caveats, string(category)+" not assessed")
+	for _, d := range definitions {
+		if d.standard != nil && a.settings.Thresholds[d.name].Off {
+			caveats = append(caveats, strings.ReplaceAll(d.name, "_", " ")+" not assessed")
 		}
 	}
 	if a.asObserved {
@@ -119,11 +116,20 @@ func (a *assessment) caveats(c *Certificate) []string {
 	return caveats
 }
 
-// turnOff is the advice to go on without a check, for want of some evidence.
-func turnOff(evidence string, m *Metric) string {
-	setting := fmt.Sprintf("thresholds: {%s: off}", m.Name)
-	if metric, tools, own := strings.Cut(m.Name, "["); own {
-		setting = fmt.Sprintf("tools: {%q: {%s: off}}", strings.TrimSuffix(tools, "]"), metric)
+// offerWaivers tells the checks that have no data how to go on without them. They share one line of
+// settings, since a key can stand in the file only once.
+func (a *assessment) offerWaivers() {
+	var names, settings []string
+	for _, d := range definitions {
+		if m := a.metrics[d.name]; m.waivable && m.Verdict == Inconclusive && m.N == 0 {
+			names, settings = append(names, d.name), append(settings, d.name+": off")
+		}
 	}
-	return fmt.Sprintf("Or, to certify without %s, put this in mcpcert.yaml: %s", evidence, setting)
+	waiver := "Or, to certify without that evidence, put this in mcpcert.yaml: " +
+		"thresholds: {" + strings.Join(settings, ", ") + "}"
+	for _, name := range names {
+		m := a.metrics[name]
+		m.Advice = append(m.Advice, waiver)
+		a.metrics[name] = m
+	}
 }

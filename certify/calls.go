@@ -47,12 +47,12 @@ func (a *assessment) checkCall(m *Metric, metric string, counts telemetry.Counts
 	case knownToolRate:
 		a.callRate(m, counts.KnownTool, 0)
 		m.Evidence = wording.Count(m.N, "call") + " against tool lists"
-		a.explainNoCalls(m, "no tool list is on record", adviceToolList, turnOff("tool lists", m))
+		a.explainNoCalls(m, "no tool list is on record", adviceToolList)
 		m.adviseOnFail("The agent calls tools that its server does not list: look for old names in its prompt.")
 	case validArgumentRate:
 		a.callRate(m, counts.ValidArguments, 0)
 		m.Evidence = wording.Count(m.N, "call") + " against schemas"
-		a.explainNoCalls(m, "no call could be checked against a schema", adviceToolList, turnOff("schemas", m))
+		a.explainNoCalls(m, "no call could be checked against a schema", adviceToolList)
 		m.adviseOnFail("Arguments miss their schemas: describe those parameters better, or fix what builds them.")
 	case errorRate, unrecoveredErrorRate:
 		failed := counts.Failed
@@ -106,6 +106,7 @@ func (a *assessment) callGap(unknown int64) gap {
 }
 
 func (a *assessment) explainNoCalls(m *Metric, reason string, advice ...string) {
+	m.waivable = a.tally.Failed.N > 0
 	if a.tally.Calls == 0 {
 		reason, advice = "no tool call is on record", []string{adviceCalls}
 	}

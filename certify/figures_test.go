@@ -118,7 +118,7 @@ func TestPassKAndTraps(t *testing.T) {
 	}
 	s.refunds(40, nil)
 	s.certify(tasks, "thresholds: {pass^3: 60%}").is(certify.Inconclusive, "pass^3").
-		says("pass^3", "20 tasks had fewer than 3 graded trials")
+		says("pass^3", "20 tasks had fewer than 3 graded trials").has("pass^3", 34.0/40, 40)
 }
 
 func TestRecoveryRate(t *testing.T) {
@@ -139,7 +139,7 @@ func TestOwnOutcomeCountsOnlyWithNoTask(t *testing.T) {
 	if g := c.Grading; g.Compared != 1 || g.Agreed != 0 || g.DisagreedRun != "r0-0" {
 		t.Errorf("grading is %+v", g)
 	}
-	s.certify("", noSelection).is(certify.Pass).warns("1 run failed by")
+	s.certify("", noSelection).is(certify.Pass).warns("1 run came with the outcome fail")
 	s.certify("", "thresholds: {selection_accuracy: off, task_pass_rate: 80%}").is(certify.Fail, "task_pass_rate")
 }
 

@@ -40,8 +40,7 @@ func (a *assessment) checkLatency(m *Metric, metric string, counts telemetry.Cou
 	if timed(telemetry.Mock) > 0 {
 		reason = "only a mock's calls were timed, and those never certify latency"
 	}
-	a.explainNoCalls(m, reason, "Record calls to the real servers through mcpcert proxy, which times them.",
-		turnOff("timings", m))
+	a.explainNoCalls(m, reason, "Record calls to the real servers through mcpcert proxy, which times them.")
 	m.adviseOnFail("Speed up the slowest tools. One that is slow by nature can have its own threshold under tools.")
 }
 

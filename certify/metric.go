@@ -33,6 +33,8 @@ type Metric struct {
 	Run           string           `json:"run,omitempty"`       // one to look at
 	MoreRuns      int64            `json:"more_runs,omitempty"` // about how many would settle it
 	MoreTasks     int64            `json:"more_tasks,omitempty"`
+
+	waivable bool // with no data, turning it off is a fair way on
 }
 
 // Unit is what a metric's numbers are.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/internal/stats"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
@@ -61,6 +60,11 @@ func (a *assessment) checkTasks() {
 	a.add(m)
 
 	a.checkPassRate()
+
+	if m = a.metric(ruleViolations); m.Threshold != nil {
+		m.doesNotApply("there are no rules")
+		a.add(m)
+	}
 }
 
 // checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own.
@@ -101,13 +105,13 @@ func (a *assessment) lostCalls() gap {
 
 func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 	a.rate(m, sum.share, basis{clusters: sum.tasks, ofTasks: len(a.tasks) > 0, gap: missing})
-	m.Evidence = sum.evidence
+	m.Evidence, m.waivable = sum.evidence, a.suite == nil
 	switch {
 	case a.suite == nil && len(a.tally.Tasks) > 0:
 		m.explainAbsence("no ground truth: the runs name tasks, but no suite was given",
-			"Certify with --suite FILE, or name the agent's suite in mcpcert.yaml.", turnOff("ground truth", m))
+			"Certify with --suite FILE, or name the agent's suite in mcpcert.yaml.")
 	case a.suite == nil:
-		m.explainAbsence("no ground truth: there is no suite", adviceSuite, turnOff("ground truth", m))
+		m.explainAbsence("no ground truth: there is no suite", adviceSuite)
 	case len(a.tasks) == 0:
 		m.explainAbsence("no run names a task of the suite",
 			"Run the suite's tasks, and label each run with its task's id (--task, or mcpcert/task in _meta).")
@@ -115,7 +119,7 @@ func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 	case len(missing.causes) > 0:
 		m.explainAbsence(missing.cause(), missing.advice...)
 	default:
-		m.explainAbsence("no run bears on it", turnOff("it", m))
+		m.explainAbsence("no run bears on it", "Add tasks that bear on "+m.Name+", or take its threshold out of mcpcert.yaml.")
 	}
 	switch {
 	case m.Verdict == Fail:
@@ -124,56 +128,4 @@ func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 		m.Verdict, m.Advice, m.MoreTasks = Inconclusive, []string{adviceNeverRan}, 0
 		m.Reason = wording.Count(int64(len(a.suite.NeverRan)), "task") + " of the suite never ran"
 	}
-}
-
-// mostTrials is the largest k of pass^k that is shown unasked.
-const mostTrials = 10
-
-// checkPassK measures pass^k for each k that every graded task has the trials for, and for each with a threshold.
-func (a *assessment) checkPassK() map[int64]float64 {
-	var graded, all []stats.Trials
-	for _, task := range a.tasks {
-		all = append(all, stats.Trials{Passed: task.passed.hits, N: task.passed.n + task.passed.unknown})
-		if task.passed.n > 0 {
-			graded = append(graded, stats.Trials{Passed: task.passed.hits, N: task.passed.n})
-		}
-	}
-	values := map[int64]float64{}
-	for k := int64(1); k <= mostTrials && len(graded) > 0; k++ {
-		if share := stats.PassK(graded, k); int(share.N) == len(graded) {
-			values[k] = share.Value()
-		}
-	}
-	for k := range values {
-		if len(values) > 1 { // else it says no more than task_pass_rate
-			a.checkTrials(k, graded, all)
-		}
-	}
-	for name := range a.settings.Thresholds {
-		if k, ok := trialsOf(name); ok {
-			a.checkTrials(k, graded, all)
-		}
-	}
-	return values
-}
-
-func (a *assessment) checkTrials(k int64, graded, all []stats.Trials) {
-	share, missing := stats.PassK(graded, k), a.lostCalls()
-	missing.absent = float64(len(all)) - share.N
-	missing.spoiled += share.Hits - stats.PassK(all, k).Hits
-	if missing.absent > 0 {
-		missing.add(fmt.Sprintf("%s had fewer than %s", wording.Count(int64(missing.absent), "task"),
-			wording.Count(k, "graded trial")), fmt.Sprintf("Run each task at least %s.", wording.Count(k, "time")))
-	}
-	if !slices.Equal(graded, all) {
-		missing.add("some trials could not be graded", adviceUngraded)
-	}
-	m, tasks := a.metric(passKName(k)), int64(share.N)
-	sum := taskScores{share: share, tasks: tasks, evidence: wording.Count(tasks, "task")}
-	for _, task := range a.tasks {
-		sum.run = cmp.Or(sum.run, task.passed.run)
-	}
-	a.suiteRate(m, sum, missing)
-	m.adviseOnFail("Tasks do not pass every time: compare a trial that failed with one of the same task that passed.")
-	a.add(m)
 }

@@ -27,7 +27,7 @@ func (a *assessment) warnings(c *Certificate) []string {
 	w.about(fallbacks.Agent, "run", "In %s the agent is the client's own name, often only its SDK's: give the proxy --agent.")
 	w.about(fallbacks.Release, "run", "In %s the release is the client's own version, which may hide several of yours: "+
 		"give the proxy --release.")
-	w.about(fallbacks.Run, "run", "%s had no id, and pauses between calls mark where each ends: label calls with mcpcert/run.")
+	w.about(fallbacks.Run, "run", "%s had to be inferred from pauses between calls: label calls with mcpcert/run.")
 	for _, tools := range a.settings.Tools {
 		if len(tools.Thresholds) > 0 && !a.called(tools.Pattern) {
 			w = append(w, fmt.Sprintf("mcpcert.yaml has a threshold for %q, but no such tool was called.", tools.Pattern))
@@ -60,8 +60,8 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 	w.about(c.Grading.Ungraded, "run", "%s could not be graded, such as %s: %s", c.Grading.UngradedRun, a.graded.whyUngraded)
 	if a.suite == nil {
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
-			w.about(c.Grading.Failed, "run", "%s failed by their own outcome, which is only shown until task_pass_rate "+
-				"has a threshold.")
+			w.about(c.Grading.Failed, "run", "%s came with the outcome fail. With no suite, that counts only if "+
+				"task_pass_rate is given a threshold.")
 		}
 		return
 	}
@@ -76,8 +76,8 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		}
 	}
 	const correction = "Set read_only under tools in mcpcert.yaml if that is wrong."
-	w.about(int64(len(reads)), "tool", "Guessed from the name to only read, %s: %s. %s",
+	w.about(int64(len(reads)), "tool", "Going by name alone, %s counted as read-only: %s. %s",
 		wording.List(reads, 2*fewNames), correction)
-	w.about(int64(len(writes)), "tool", "Guessed from the name to change state, %s: %s. %s",
+	w.about(int64(len(writes)), "tool", "Going by name alone, %s counted as changing state: %s. %s",
 		wording.List(writes, 2*fewNames), correction)
 }

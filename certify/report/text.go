@@ -87,9 +87,8 @@ func nextSteps(c *certify.Certificate, flags []string) []string {
 	for _, verdict := range []certify.Verdict{certify.Fail, certify.Inconclusive} {
 		for _, m := range metricsWith(c, verdict) {
 			for _, advice := range m.Advice {
-				if !slices.Contains(steps, advice) {
-					steps = append(steps, advice)
-				}
+				// Advice that several checks share comes after what each has of its own.
+				steps = append(slices.DeleteFunc(steps, func(step string) bool { return step == advice }), advice)
 			}
 			run, moreRuns, moreTasks = cmp.Or(run, m.Run), max(moreRuns, m.MoreRuns), max(moreTasks, m.MoreTasks)
 		}

@@ -26,7 +26,7 @@ func Percent(rate float64, decimals int) string {
 	if rate == 0 || rate == 1 {
 		return fmt.Sprintf("%.0f%%", rate*100)
 	}
-	for decimals < 9 && min(rate, 1-rate)*100 < math.Pow10(-decimals) {
+	for decimals < 9 && min(rate, 1-rate)*100 < math.Pow10(-decimals)*0.99 {
 		decimals++
 	}
 	return fmt.Sprintf("%.*f%%", decimals, rate*100)
