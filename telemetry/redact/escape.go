@@ -6,14 +6,16 @@ import (
 	"unicode/utf8"
 )
 
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 'r': '\r', 't': '\t', 'b': '\b', 'f': '\f'}
+
 // escapeAt reads the JSON escape at text[i], a backslash, as one byte. No secret's shape rests on a character
 // beyond ASCII, so one byte stands for all of those.
 func escapeAt(text string, i int) (c byte, size int) {
 	if i+1 == len(text) {
 		return '\\', 1
 	}
-	if n := strings.IndexByte(`"\/nrtbf`, text[i+1]); n >= 0 {
-		return "\"\\/\n\r\t\b\f"[n], 2
+	if c = shortEscapes[text[i+1]]; c != 0 {
+		return c, 2
 	}
 	if text[i+1] == 'u' && i+6 <= len(text) {
 		if code, err := strconv.ParseUint(text[i+2:i+6], 16, 16); err == nil {
@@ -28,16 +30,16 @@ func unescape(text string) string {
 	if first < 0 {
 		return text
 	}
-	out := append(make([]byte, 0, len(text)), text[:first]...)
-	for i := first; i < len(text); {
-		c, size := text[i], 1
-		if c == '\\' {
-			c, size = escapeAt(text, i)
-		}
-		out = append(out, c)
-		i += size
+	var out strings.Builder
+	out.Grow(len(text))
+	for n := first; n >= 0; n = strings.IndexByte(text, '\\') {
+		c, size := escapeAt(text, n)
+		out.WriteString(text[:n])
+		out.WriteByte(c)
+		text = text[n+size:]
 	}
-	return string(out)
+	out.WriteString(text)
+	return out.String()
 }
 
 // reescape turns edits of unescape(text) into edits of text, which starts at offset. None splits an escape.

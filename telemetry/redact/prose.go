@@ -120,11 +120,11 @@ func (s *search) quotedInProse(key string, open int, sure certainty) {
 	if c := byteAt(s.text, open+1); isSpace(c) || isOneOf(c, ",:]}`") {
 		return
 	}
-	line := s.text[:skip(upTo(s.text, open+4<<10), open, func(c byte) bool { return c != '\n' })]
-	end := closingQuote(line, open)
-	if value := line[open+1 : end]; !isWorkingFolder(key, value) && (sure > ifOdd || isOdd(value)) {
+	const longest = 4 << 10
+	value, _, _ := strings.Cut(s.text[open+1:closingQuote(upTo(s.text, open+longest), open)], "\n")
+	if !isWorkingFolder(key, value) && (sure > ifOdd || isOdd(value)) {
 		s.remember(value)
-		s.hide(open+1, end)
+		s.hide(open+1, open+1+len(value))
 	}
 }
 

@@ -62,12 +62,10 @@ func (r *Redactor) remember(value string) {
 	}
 }
 
-// suspect reports whether text may hold a secret, under any depth of escapes.
-func (r *Redactor) suspect(text string) bool {
-	if _, found := nextTrigger(text, 0); found != nil {
-		return true
-	}
+// mayRepeat reports whether text may hold a known value, under any depth of escapes.
+func (r *Redactor) mayRepeat(text string) bool {
 	return slices.ContainsFunc(r.known, func(value string) bool {
-		return strings.Contains(text, value) || strings.ContainsAny(value, `"\/`)
+		const enough = 16
+		return strings.Contains(text, value[:skip(upTo(value, enough), 0, inName)])
 	})
 }

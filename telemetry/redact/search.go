@@ -22,26 +22,34 @@ func (s *search) hide(start, end int) {
 
 // inJSON goes from string to string. No edit reaches over a string's quotes, so the JSON stays valid.
 func (r *Redactor) inJSON(text string, schemas bool) []edit {
-	if !r.suspect(text) {
-		return nil
-	}
 	s := search{Redactor: r, text: text, schemas: schemas}
-	for at := 0; at < len(text); at++ {
+	suspect := triggerFrom(text, 0)
+	for at := 0; at < len(text) && (suspect < len(text) || len(r.known) > 0); at++ {
 		n := strings.IndexByte(text[at:], '"')
 		if n < 0 {
 			break
 		}
 		start := at + n + 1
 		at = closingQuote(text, start-1)
-		if body := text[start:at]; r.suspect(body) {
+		if body := text[start:at]; suspect < at || r.mayRepeat(body) {
 			plain := unescape(body)
 			s.edits = append(s.edits, reescape(r.inText(plain, 0), body, start)...)
 			if classify(plain) != noSecret {
 				s.afterQuotedKey(plain, at+1)
 			}
 		}
+		if suspect < at {
+			suspect = triggerFrom(text, at)
+		}
 	}
 	return s.edits
+}
+
+func triggerFrom(text string, from int) int {
+	if at, found := nextTrigger(text, from); found != nil {
+		return at
+	}
+	return len(text)
 }
 
 // maxNesting is how often JSON may have been put into a string of other JSON.

@@ -57,7 +57,8 @@ func (s *search) bearer(at int) {
 	end := skip(s.text, skip(s.text, start, inCredential), func(c byte) bool { return c == '=' })
 	token := strings.TrimRight(s.text[start:end], ".:")
 	// A challenge has parameters where a credential has its token: Bearer error="invalid_token".
-	isParameter := strings.HasSuffix(token, "=") && byteAt(s.text, end) == '"' && isAlnum(byteAt(s.text, end+1))
+	quote := skip(s.text, end, func(c byte) bool { return c == '\\' })
+	isParameter := strings.HasSuffix(token, "=") && byteAt(s.text, quote) == '"' && isAlnum(byteAt(s.text, quote+1))
 	if s.startsToken(at) && len(token) >= shortest && !isWord(token) && !isParameter {
 		s.hide(start, start+len(token))
 	}
@@ -101,16 +102,21 @@ func (s *search) privateKey(at int) {
 	s.hide(at-len(dashes), end)
 }
 
+func inURL(c byte) bool { return c > ' ' && c != '"' && c != '<' && c != '>' }
+
 // userinfo hides the user and password of a URL, or a user that is long enough to be a token.
 func (s *search) userinfo(at int) {
 	const shortestToken = 16
 	start := at + len("://")
-	url := s.text[start:skip(upTo(s.text, start+2<<10), start, func(c byte) bool { return c > ' ' && !isOneOf(c, `"<>`) })]
-	authority := url[:skip(url, 0, func(c byte) bool { return !isOneOf(c, "/?#") })]
+	url := s.text[start:]
+	authority := url[:skip(url, 0, func(c byte) bool { return inURL(c) && c != '/' && c != '?' && c != '#' })]
 	n := strings.LastIndexByte(authority, '@')
 	_, afterColon, hasColon := strings.Cut(authority, ":")
 	if n < 0 && hasColon && authority[0] != '[' && !isDigit(byteAt(afterColon, 0)) {
-		n = strings.IndexByte(url, '@') // no port, so a password with a slash that nobody escaped
+		// No port, so a password with a slash that nobody escaped.
+		if n = strings.IndexByte(upTo(url, longestUnknownToken), '@'); n > 0 && skip(url[:n], 0, inURL) < n {
+			return
+		}
 	}
 	if n >= shortestToken || n > 0 && strings.Contains(url[:n], ":") {
 		s.hide(start, start+n)

@@ -29,7 +29,7 @@ func Signature(message, arguments string) string {
 		message = message[:lastTokenStart(message[:longestRead])]
 	}
 	if message = strings.TrimSpace(message); isOneOf(byteAt(message, 0), "{[") && strings.Contains(message, `":`) {
-		message = strings.Map(withoutJSONPunctuation, unescape(message))
+		message = fromJSON(message)
 	}
 	given := argumentWords(upTo(arguments, longestArguments))
 	words := strings.Fields(strings.ToValidUTF8(maskQuoted(message), "?"))
@@ -50,11 +50,9 @@ func Signature(message, arguments string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func withoutJSONPunctuation(r rune) rune {
-	if strings.ContainsRune(`{}[]",`, r) {
-		return ' '
-	}
-	return r
+// fromJSON reads an error in JSON as the words of its keys and values.
+func fromJSON(message string) string {
+	return strings.NewReplacer(`":`, ": ", ",", ", ", `"`, "", "{", "", "}", "", "[", "", "]", "").Replace(unescape(message))
 }
 
 // dropLastMask lets a list of values, however long, become one mask.
@@ -108,9 +106,10 @@ func isPlain(words []string, i int, core string) bool {
 	case !unicode.IsUpper(first):
 		return true
 	}
-	// A capital is a name's, unless it starts a sentence that goes on in lower case.
+	// A capital is a name's, unless it starts a sentence that goes on with something other than a name.
 	startsSentence := i == 0 || strings.ContainsAny(words[i-1][len(words[i-1])-1:], ".:!?")
-	return startsSentence && i+1 < len(words) && !isUpper(words[i+1][0])
+	goesOn := i+1 < len(words) && strings.TrimSuffix(words[i], ":") == core
+	return startsSentence && goesOn && (!isUpper(words[i+1][0]) || !isLower(byteAt(words[i+1], 1)))
 }
 
 // argumentWords returns the words of the short strings among the arguments, in lower case.
