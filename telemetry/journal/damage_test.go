@@ -41,6 +41,7 @@ func plant(t testing.TB, name string, data []byte) (dir string) {
 }
 
 func TestCorruptions(t *testing.T) {
+	t.Parallel()
 	whole, at := sample()
 	set := func(offset int, with ...byte) []byte {
 		data := slices.Clone(whole)
@@ -65,14 +66,20 @@ func TestCorruptions(t *testing.T) {
 		},
 		{name: "count", data: set(at[3]+callsAt, 200), survive: "0 1 9 3 4", lost: 1, offset: at[3]},
 		{name: "a record that is no tool call", data: set(at[2]+30, 0xee), survive: "0 1 2 3 4", offset: at[2]},
-		{name: "zeroed across three", data: set(at[2]-1, make([]byte, at[3]-at[2]+2)...), survive: "0 3 4", lost: 2, offset: at[1]},
+		{
+			name: "zeroed across three", data: set(at[2]-1, make([]byte, at[3]-at[2]+2)...),
+			survive: "0 3 4", lost: 2, offset: at[1],
+		},
 		{name: "magic in a record", data: set(at[4]+30, []byte(magic)...), survive: "0 1 9 2 4", lost: 1, offset: at[4]},
 		{name: "cut between records", data: whole[:at[4]], survive: "0 1 9 2", lost: 2, offset: at[4]},
 		{name: "emptied", data: nil, lost: 5},
 		{name: "all zeros", data: make([]byte, len(whole)), lost: 5},
 		{name: "unsealed, torn header", data: whole[:at[5]+7], unsealed: true, survive: "0 1 9 2 3", lost: 1, offset: at[5]},
 		{name: "unsealed, torn record", data: whole[:at[6]-1], unsealed: true, survive: "0 1 9 2 3", lost: 1, offset: at[5]},
-		{name: "unsealed, two gone", data: set(at[3], make([]byte, at[5]-at[3])...), unsealed: true, survive: "0 1 9 4", lost: 2, offset: at[3]},
+		{
+			name: "unsealed, two gone", data: set(at[3], make([]byte, at[5]-at[3])...), unsealed: true,
+			survive: "0 1 9 4", lost: 2, offset: at[3],
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			name := sealedName{"000000001", 5, int64(len(whole)), []Destination{store}}.String()
@@ -101,6 +108,7 @@ func interpret(t testing.TB, data []byte, size int) *shipment {
 }
 
 func TestDamageAtAnyByteLosesOnlyItsRecord(t *testing.T) {
+	t.Parallel()
 	whole, at := sample()
 	all := interpret(t, whole, len(whole)).calls
 	check := func(what string, offset int, data []byte, record int, want []telemetry.Call) {
@@ -126,6 +134,7 @@ func TestDamageAtAnyByteLosesOnlyItsRecord(t *testing.T) {
 }
 
 func TestALossNamesTheReleasesAroundIt(t *testing.T) {
+	t.Parallel()
 	whole, at := sample()
 	got := interpret(t, whole[:at[1]], len(whole))
 	if len(got.reports) != 2 || got.reports[0].Agent != "" || got.reports[0].Lost != 4 ||

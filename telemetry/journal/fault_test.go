@@ -65,6 +65,7 @@ func waited(do func()) time.Duration {
 }
 
 func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		var gate chan struct{}
@@ -96,6 +97,7 @@ func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
 }
 
 func TestCloseDoesNotWaitForAStalledDisk(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		gate, log := make(chan struct{}), new(logBook)
@@ -114,6 +116,7 @@ func TestCloseDoesNotWaitForAStalledDisk(t *testing.T) {
 }
 
 func TestABrieflyFullDiskLosesNothing(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w, disk, log := faultyWriter(dir)
 	w.Call(newCall(0))
@@ -133,6 +136,7 @@ func TestABrieflyFullDiskLosesNothing(t *testing.T) {
 }
 
 func TestALossIsReportedOnceTheDiskHasRoom(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w, disk, log := faultyWriter(dir)
 	w.Open(hungCall(overflow - 1)) // its call will be lost, and must not count as failed too
@@ -150,6 +154,7 @@ func TestALossIsReportedOnceTheDiskHasRoom(t *testing.T) {
 }
 
 func TestAFailedWriteLeavesNoHalfRecord(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w, disk, log := faultyWriter(dir)
 	w.Postpone(true)
@@ -168,6 +173,7 @@ func TestAFailedWriteLeavesNoHalfRecord(t *testing.T) {
 }
 
 func TestAnUnusableFolderIsTriedAgain(t *testing.T) {
+	t.Parallel()
 	obstacle := filepath.Join(t.TempDir(), "data")
 	must(t, os.WriteFile(obstacle, nil, privateFile))
 	dir := filepath.Join(obstacle, "journal")
@@ -181,6 +187,7 @@ func TestAnUnusableFolderIsTriedAgain(t *testing.T) {
 }
 
 func TestTheCapHoldsUntilSegmentsAreShipped(t *testing.T) {
+	t.Parallel()
 	options := optionsFor(t.TempDir())
 	options.MaxSize = 1 << 20
 	w := NewWriter(options)
@@ -197,6 +204,7 @@ func TestTheCapHoldsUntilSegmentsAreShipped(t *testing.T) {
 }
 
 func TestAWriterThatEndsAtTheCapStillReportsItsLoss(t *testing.T) {
+	t.Parallel()
 	options := optionsFor(t.TempDir())
 	options.MaxSize = 1000
 	first, second := NewWriter(options), NewWriter(options)
@@ -212,6 +220,7 @@ func TestAWriterThatEndsAtTheCapStillReportsItsLoss(t *testing.T) {
 }
 
 func TestADeletedJournalIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows does not delete open files")
 	}

@@ -138,7 +138,8 @@ func TestAKilledWritersLastReportComesLast(t *testing.T) {
 	dir := t.TempDir()
 	runAndKill(t, "0", dir, 5, func() {})
 	reports := ship(t, dir).reports
-	if first, last := reports[0], reports[len(reports)-1]; !last.Closed || last.Release != "v7" || !last.Start.After(first.Start) {
+	first, last := reports[0], reports[len(reports)-1]
+	if !last.Closed || last.Release != "v7" || !last.Start.After(first.Start) {
 		t.Errorf("reports: %+v", reports)
 	}
 }

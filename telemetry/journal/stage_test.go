@@ -17,6 +17,7 @@ func stageMany(stage *Stage, count int) {
 }
 
 func TestAStageCountsOnceCommitted(t *testing.T) {
+	t.Parallel()
 	options := optionsFor(t.TempDir())
 	options.MaxSize = 1
 	stage := NewStage(options)
@@ -42,12 +43,14 @@ func TestAStageCountsOnceCommitted(t *testing.T) {
 }
 
 func TestAnEmptyStageCommits(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	must(t, NewStage(optionsFor(dir)).Commit())
 	wantEmpty(t, dir)
 }
 
 func TestAnAbortedStageLeavesNothing(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	stage := NewStage(optionsFor(dir))
 	stageMany(stage, 50)
@@ -59,6 +62,7 @@ func TestAnAbortedStageLeavesNothing(t *testing.T) {
 }
 
 func TestAStageFailsWholeOnAFullDisk(t *testing.T) {
+	t.Parallel()
 	disk, options := new(faultyDisk), optionsFor(t.TempDir())
 	options.create = disk.create
 	stage := NewStage(options)
@@ -74,6 +78,7 @@ func TestAStageFailsWholeOnAFullDisk(t *testing.T) {
 }
 
 func TestAStageFailsIfItsFolderIsDeleted(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows does not delete open files")
 	}

@@ -194,6 +194,6 @@ func (w *Writer) ID() string { return w.id }
 // Sealed signals, to one receiver, that there is a new segment to ship.
 func (w *Writer) Sealed() <-chan struct{} { return w.sealed }
 
-// Postpone, while it is on, seals a segment only when it is full or a reader asks. That keeps an outage from filling
-// the folder with small files.
+// Postpone has a segment sealed only when it is full or a reader asks. That keeps an outage from filling the
+// folder with small files.
 func (w *Writer) Postpone(on bool) { w.postponed.Store(on) }

@@ -16,6 +16,7 @@ import (
 )
 
 func TestACallIsOnDiskWhenCallReturns(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w := NewWriter(optionsFor(dir))
 	defer w.Close(t.Context())
@@ -31,12 +32,14 @@ func TestACallIsOnDiskWhenCallReturns(t *testing.T) {
 }
 
 func TestAnIdleWriterMakesNoFile(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	NewWriter(optionsFor(filepath.Join(dir, "journal"))).Close(t.Context())
 	wantEmpty(t, dir)
 }
 
 func TestFilesArePrivate(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no permission bits")
 	}
@@ -54,6 +57,7 @@ func TestFilesArePrivate(t *testing.T) {
 }
 
 func TestAnOpenCallEndsOnceOrFails(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w := NewWriter(optionsFor(dir))
 	w.Open(hungCall(1))
@@ -72,6 +76,7 @@ func TestAnOpenCallEndsOnceOrFails(t *testing.T) {
 }
 
 func TestAFullSegmentIsSealed(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w := NewWriter(optionsFor(dir))
 	defer w.Close(t.Context())
@@ -90,6 +95,7 @@ func TestAFullSegmentIsSealed(t *testing.T) {
 }
 
 func TestAReaderGetsALiveWritersCalls(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w := NewWriter(optionsFor(dir))
 	defer w.Close(t.Context())
@@ -104,6 +110,7 @@ func TestAReaderGetsALiveWritersCalls(t *testing.T) {
 }
 
 func TestAReaderStopsWaitingForAStuckWriter(t *testing.T) {
+	t.Parallel()
 	dir := plant(t, "000000001"+openSuffix, nil)
 	lock, err := tryLock(filepath.Dir(glob(t, dir, "*")[0]))
 	must(t, err)
@@ -116,6 +123,7 @@ func TestAReaderStopsWaitingForAStuckWriter(t *testing.T) {
 }
 
 func TestWritersShareAFolderWithBusyAdopters(t *testing.T) {
+	t.Parallel()
 	const writers, callers, each = 24, 4, 20
 	dir := t.TempDir()
 	var writing, adopting sync.WaitGroup
@@ -171,6 +179,7 @@ func wantOnce(t *testing.T, got *shipment, count int) {
 }
 
 func TestReports(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	options := optionsFor(dir)
 	options.heartbeat = 10 * time.Millisecond
@@ -197,6 +206,7 @@ func TestReports(t *testing.T) {
 }
 
 func TestClientsCannotOpenEndlessAccounts(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	w := NewWriter(optionsFor(dir))
 	for n := range maxReleases + 50 {
@@ -211,6 +221,7 @@ func TestClientsCannotOpenEndlessAccounts(t *testing.T) {
 }
 
 func TestASegmentStaysUntilEveryDestinationHasIt(t *testing.T) {
+	t.Parallel()
 	dir, other := t.TempDir(), DestinationOf("other")
 	options := optionsFor(dir)
 	options.Destinations = []Destination{store, other}
@@ -239,6 +250,7 @@ func TestASegmentStaysUntilEveryDestinationHasIt(t *testing.T) {
 }
 
 func TestANewerFormatIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	data, _ := sample()
 	dir, newer := plant(t, "000000001"+openSuffix, data), "dead."+string(store)+".v2"
 	must(t, os.Rename(filepath.Dir(glob(t, dir, "*")[0]), filepath.Join(dir, newer)))

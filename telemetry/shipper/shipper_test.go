@@ -350,7 +350,8 @@ func TestDrainSaysWhatItCouldNotRead(t *testing.T) {
 		path := s.segments()[0]
 		data, _ := os.ReadFile(path)
 		data[bytes.LastIndex(data, []byte(telemetry.MethodToolCall))] ^= 1
-		if err := errors.Join(os.WriteFile(path, data, 0o600), os.Mkdir(filepath.Join(s.dir, "w.d.v2"), 0o700), s.drain()); err != nil {
+		newer := filepath.Join(s.dir, "w.d.v2")
+		if err := errors.Join(os.WriteFile(path, data, 0o600), os.Mkdir(newer, 0o700), s.drain()); err != nil {
 			s.Fatal(err)
 		}
 		s.store.want(s.T, "a", 1)
