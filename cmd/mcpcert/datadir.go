@@ -8,17 +8,7 @@ import (
 	"runtime"
 )
 
-// dataDir returns the data folder, and makes it if it can. One that cannot be made is no error here: a proxy must
-// run without it, and whatever writes to it says why it failed.
-func (a *app) dataDir() (string, error) {
-	dir, err := a.dataPath()
-	if err == nil {
-		_ = os.MkdirAll(dir, 0o700)
-	}
-	return dir, err
-}
-
-// dataPath returns where the data folder is, or would be.
+// dataPath returns where the data folder is. Whatever first writes to it makes it, private to its owner.
 func (a *app) dataPath() (string, error) {
 	if a.dataFlag != "" {
 		return filepath.Abs(a.dataFlag)
