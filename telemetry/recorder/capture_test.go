@@ -1,0 +1,106 @@
+package recorder
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// everything is all that a sink was given, and all that the data folder holds, as text.
+func everything(t *testing.T, m *memory, dir string) string {
+	var text strings.Builder
+	for _, call := range append(m.calls, m.opens...) {
+		fmt.Fprintf(&text, "%+v\n", *call)
+	}
+	for _, note := range m.notes {
+		fmt.Fprintf(&text, "%+v %s\n", note.Span, note.Body)
+	}
+	files, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		equal(t, "read", err, nil)
+		text.Write(data)
+	}
+	return text.String()
+}
+
+func recordSecrets(t *testing.T, capture Capture) (*telemetry.Call, string) {
+	dir := t.TempDir()
+	s := newScene(t, Options{Capture: capture, DataDir: dir})
+	s.list(`[{"name": "login", "inputSchema": {"properties": {
+		"password": {"type": "string", "pattern": "^.{99}$", "default": "SECRET-1"}}}}]`)
+	request := telemetry.Request{
+		Name: "login", Arguments: raw(`{"user": "ann", "password": "SECRET-2"}`),
+		Header: http.Header{"Authorization": {"Bearer SECRET-3"}},
+	}
+	call := s.exchange(request, telemetry.Reply{
+		Outcome: telemetry.ToolError, Error: "user ann cannot use SECRET-2 with SECRET-3",
+		Result: raw(`{"content": [{"type": "text", "text": "{\"apiKey\": \"SECRET-4\"} SECRET-2"}]}`),
+		Peers:  telemetry.Peers{Session: "SECRET-5"},
+	})
+	s.begin(request)
+	s.Close()
+	return call, everything(t, s.memory, dir)
+}
+
+func TestRedactedKeepsAllButSecrets(t *testing.T) {
+	call, all := recordSecrets(t, "")
+	if strings.Contains(all, "SECRET") {
+		t.Errorf("a secret was recorded:\n%s", all)
+	}
+	equal(t, "arguments", call.Arguments, telemetry.Payload{JSON: `{"user": "ann", "password": "[REDACTED]"}`})
+	equal(t, "error", call.Error, "user ann cannot use [REDACTED] with [REDACTED]")
+	equal(t, "signature", call.Signature, "user * cannot use * with *")
+	equal(t, "mismatch", call.Mismatch, "/password must match ^.{99}$")
+	equal(t, "session's length", len(call.Session), 16)
+}
+
+func TestFullKeepsSecretsButNotInSignatures(t *testing.T) {
+	call, _ := recordSecrets(t, CaptureFull)
+	equal(t, "arguments", call.Arguments.JSON, `{"user": "ann", "password": "SECRET-2"}`)
+	equal(t, "error", call.Error, "user ann cannot use SECRET-2 with SECRET-3")
+	equal(t, "signature", call.Signature, "user * cannot use * with *")
+}
+
+func TestNoneKeepsNoContent(t *testing.T) {
+	call, all := recordSecrets(t, CaptureNone)
+	if strings.Contains(all, "SECRET") || strings.Contains(all, `"ann"`) || strings.Contains(all, " ann ") {
+		t.Errorf("content was recorded:\n%s", all)
+	}
+	equal(t, "payloads", [2]telemetry.Payload{call.Arguments, call.Result}, [2]telemetry.Payload{{Cut: true}, {Cut: true}})
+	equal(t, "error", call.Error, "user * cannot use * with *")
+	equal(t, "facts", factsOf(call), facts{yes, no, unknown})
+}
+
+func TestPayloadsAreCheckedWholeAndStoredCut(t *testing.T) {
+	s := newScene(t, Options{PayloadLimit: 100})
+	s.list(shopTools)
+	call := s.call("get_order", `{"note": "`+strings.Repeat("é ", 100)+`", "id": "W17"}`,
+		telemetry.Reply{Result: raw("\"\xff 9007199254740993\""), Outcome: telemetry.Cancelled, Error: strings.Repeat("é\xff ", 9999)})
+	equal(t, "valid", call.ValidArguments, yes)
+	equal(t, "arguments", call.Arguments, telemetry.Payload{JSON: `{"note": "` + strings.Repeat("é ", 30), Cut: true})
+	equal(t, "result", call.Result, telemetry.Payload{JSON: "\"\uFFFD 9007199254740993\""})
+	equal(t, "the error is bounded text", utf8.ValidString(call.Error) && len(call.Error) <= 2*maxError, true)
+
+	full := newScene(t, Options{PayloadLimit: 4, Capture: CaptureFull})
+	equal(t, "a split character", full.call("a", `"é☃"`, ok).Arguments, telemetry.Payload{JSON: `"é`, Cut: true})
+	equal(t, "a failure with no words", s.call("a", "", telemetry.Reply{Outcome: telemetry.TransportError, ErrorType: "502"}).Signature, "502")
+}
+
+func TestASchemaThatLostASecretOnDiskRefusesNothing(t *testing.T) {
+	options := Options{DataDir: t.TempDir()}
+	first := newScene(t, options)
+	first.list(`[{"name": "login", "inputSchema": {"properties": {"auth": {"const": "v2"}}}}]`)
+	equal(t, "as listed", first.call("login", `{"auth": "v2"}`, ok).ValidArguments, yes)
+	first.Close()
+	second := newScene(t, options)
+	second.server(second.route).catalog.Close(time.Now().Add(time.Minute))
+	equal(t, "from disk", factsOf(second.call("login", `{"auth": "v2"}`, ok)), facts{yes, unknown, unknown})
+}
