@@ -2,8 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
@@ -11,6 +9,7 @@ import (
 
 // arrival is what a batch brings to one run id.
 type arrival struct {
+	run       string
 	calls     []*telemetry.Call
 	described bool // it brings a run object
 }
@@ -29,9 +28,8 @@ func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
 		if err := t.scan(`SELECT coalesce(max(id), 0) FROM bodies`, nil, &a.lastBody); err != nil {
 			return err
 		}
-		arrivals := byRun(batch)
-		for _, id := range slices.Sorted(maps.Keys(arrivals)) {
-			if err := a.addToRun(id, arrivals[id]); err != nil {
+		for _, arrived := range byRun(batch) {
+			if err := a.addToRun(arrived); err != nil {
 				return err
 			}
 		}
@@ -55,35 +53,43 @@ func (t *txn) claim(batch *telemetry.Batch) (bool, error) {
 	return n > 0, err
 }
 
-func byRun(batch *telemetry.Batch) map[string]arrival {
-	arrivals := map[string]arrival{}
-	for i := range batch.Notes {
-		if note := &batch.Notes[i]; note.Kind == telemetry.NoteRun && note.Run != "" {
-			arrivals[note.Run] = arrival{described: true}
+// byRun keeps the batch's order, so that runs lie in the file about as they are read: by time.
+func byRun(batch *telemetry.Batch) (arrivals []*arrival) {
+	known := map[string]*arrival{}
+	of := func(run string) *arrival {
+		if known[run] == nil {
+			known[run] = &arrival{run: run}
+			arrivals = append(arrivals, known[run])
 		}
+		return known[run]
 	}
 	for i := range batch.Calls {
-		call := &batch.Calls[i]
-		arrived := arrivals[call.Run]
-		arrived.calls = append(arrived.calls, call)
-		arrivals[call.Run] = arrived
+		arrived := of(batch.Calls[i].Run)
+		arrived.calls = append(arrived.calls, &batch.Calls[i])
+	}
+	for i := range batch.Notes {
+		if note := &batch.Notes[i]; note.Kind == telemetry.NoteRun && note.Run != "" {
+			of(note.Run).described = true
+		}
 	}
 	return arrivals
 }
 
+// adder writes calls. Its statements say OR FAIL, which spares SQLite a journal for each: any error undoes the whole
+// batch anyway.
 type adder struct {
 	*txn
 	lastBody int64
 }
 
 // addToRun reads none of the calls that the run already has, so a long run costs no more a call than a short one.
-func (a *adder) addToRun(id string, arrived arrival) error {
-	outline, old, err := a.loadOutline(id)
+func (a *adder) addToRun(arrived *arrival) error {
+	outline, old, err := a.loadOutline(arrived.run)
 	if err != nil {
 		return err
 	}
 	if arrived.described {
-		notes, err := a.notesOfRun(id)
+		notes, err := a.notesOfRun(arrived.run)
 		if err != nil {
 			return err
 		}
@@ -117,7 +123,7 @@ func (a *adder) addCall(run *runRow, call *telemetry.Call) error {
 	if start == noTime {
 		when = nanos(run.Start)
 	}
-	n, err := a.affect(`INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+	n, err := a.affect(`INSERT OR FAIL INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		run.id, start, int64(call.Position), call.SpanID[:], call.IsToolCall(), pack(facts, call), when,
 		!call.ImportedAt.IsZero(), call.Server, call.Tool, string(call.Outcome), fold.Failed(call),
 		measured(call.Duration, call.Timed), call.TraceID[:], a.lastBody+1)
@@ -128,7 +134,7 @@ func (a *adder) addCall(run *runRow, call *telemetry.Call) error {
 		return a.addAgain(run, call)
 	}
 	a.lastBody++
-	_, err = a.exec(`INSERT INTO bodies VALUES (?, ?, ?, ?)`,
+	_, err = a.exec(`INSERT OR FAIL INTO bodies VALUES (?, ?, ?, ?)`,
 		a.lastBody, pack(details, call), call.Arguments.JSON, call.Result.JSON)
 	return err
 }

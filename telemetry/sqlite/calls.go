@@ -40,14 +40,24 @@ func unpackCall(packedFacts, packedDetails string, call *telemetry.Call) error {
 	return unpack(details, packedDetails, call)
 }
 
-func callsQuery(q *telemetry.CallQuery) clause {
-	// Walking the calls in order of time needs no sort and can stop early, but costs a look-up a call. Where few
-	// may match, it is quicker to read them as they lie, run by run, and sort those that do.
-	tables := "calls c INDEXED BY calls_by_time CROSS JOIN runs r ON r.id = c.run"
-	if q.Run != "" || q.Task != "" || q.Server != "" || q.CallMatch != (telemetry.CallMatch{}) {
-		tables = runsTable(&q.Filter) + " CROSS JOIN calls c ON c.run = r.id"
+// callTables joins calls c and runs r in the order that suits the query. A walk in order of time needs no sort and
+// can stop early, but costs a look-up a call. Where few may match, it is quicker to read them as they lie.
+func callTables(q *telemetry.CallQuery) string {
+	const thenRuns = " CROSS JOIN runs r ON r.id = c.run"
+	few := q.Trace.IsValid() || q.SlowerThan != 0 || q.Outcome != "" && q.Outcome != telemetry.OK
+	switch {
+	case q.Run != "" || q.Task != "":
+		return runsTable(&q.Filter) + " CROSS JOIN calls c ON c.run = r.id"
+	case q.Failed:
+		return "calls c INDEXED BY failed_calls" + thenRuns
+	case few && q.Since.IsZero():
+		return "calls c NOT INDEXED" + thenRuns
 	}
-	from := sqlOf("FROM "+tables+" WHERE").with(labelled(&q.Filter)).
+	return "calls c INDEXED BY calls_by_time" + thenRuns
+}
+
+func callsQuery(q *telemetry.CallQuery) clause {
+	from := sqlOf("FROM "+callTables(q)+" WHERE").with(labelled(&q.Filter)).
 		then("AND").with(within(&q.Filter, "c.time")).then("AND").with(matching(&q.CallMatch)).
 		equal("c.server", q.Server).and(!q.All, "c.tool_call")
 	if q.Last > 0 {

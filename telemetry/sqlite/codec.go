@@ -44,6 +44,10 @@ func (c *codec) take(n uint64) string {
 }
 
 func (c *codec) takeUvarint() (n uint64) {
+	if c.in != "" && c.in[0] < 0x80 {
+		n, c.in = uint64(c.in[0]), c.in[1:]
+		return n
+	}
 	for i := range min(len(c.in), binary.MaxVarintLen64) {
 		n |= uint64(c.in[i]&0x7f) << (7 * i)
 		if c.in[i] < 0x80 {
@@ -116,11 +120,10 @@ func (c *codec) bytes(b []byte) {
 }
 
 func (c *codec) time(t *time.Time) {
-	// Shifted so that no time takes one byte.
-	if c.reading {
-		*t = timeOf(int64(c.takeUvarint() - 1<<63))
-	} else {
-		c.out = binary.AppendUvarint(c.out, uint64(nanos(*t))+1<<63)
+	if !c.reading {
+		c.out = binary.LittleEndian.AppendUint64(c.out, uint64(nanos(*t)))
+	} else if taken := c.take(8); taken != "" {
+		*t = timeOf(int64(binary.LittleEndian.Uint64([]byte(taken))))
 	}
 }
 

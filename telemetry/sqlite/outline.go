@@ -130,11 +130,15 @@ func (t *txn) saveRun(run *runRow, own *ownersOutline, old *oldRow) error {
 		id, run.id, old.End = old.id, old.id, run.End
 		// Most batches only lengthen a run, which touches no index.
 		if old.Head == run.Head {
-			_, err := t.exec(`UPDATE runs SET ending = ?, outline = ? WHERE id = ?`, nanos(run.End), pack(outline, own), id)
+			_, err := t.exec(`UPDATE OR FAIL runs SET ending = ?, outline = ? WHERE id = ?`,
+				nanos(run.End), pack(outline, own), id)
+			return err
+		}
+		if _, err := t.exec(`DELETE FROM runs WHERE id = ?`, id); err != nil {
 			return err
 		}
 	}
-	result, err := t.exec(`REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	result, err := t.exec(`INSERT OR FAIL INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		id, run.Run, run.Agent, run.Release, run.Task, string(run.Source), int64(run.Fallbacks), nanos(run.Start),
 		measured(run.Duration, run.Timed), run.Exists, nanos(run.End), int64(fold.Hash(run.Run)>>1), pack(outline, own))
 	if err == nil {

@@ -51,6 +51,7 @@ CREATE TABLE calls (
 	PRIMARY KEY (run, start, position, span)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX calls_by_time ON calls (time);
+CREATE INDEX failed_calls ON calls (time) WHERE failed;
 
 CREATE TABLE bodies (
 	id        INTEGER PRIMARY KEY,
@@ -126,14 +127,6 @@ func formatOf(t *txn) (int, error) {
 
 // migrate brings the file to the current format, all the way or not at all.
 func (s *store) migrate(ctx context.Context) error {
-	// The mode is kept in the file, and cannot be set inside a transaction.
-	err := whileBusy(ctx, func() error {
-		_, err := s.writer.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		return err
-	})
-	if err != nil {
-		return err
-	}
 	return s.change(ctx, func(t *txn) error {
 		for _, step := range migrations[t.format:] {
 			if _, err := t.exec(step); err != nil {

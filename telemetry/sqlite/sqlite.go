@@ -30,7 +30,7 @@ const (
 	waitBriefly    = "_pragma=busy_timeout(100)"
 	readerSettings = waitBriefly + "&_pragma=query_only(1)"
 	writerSettings = waitBriefly + "&_txlock=immediate&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)" +
-		"&_pragma=wal_autocheckpoint(4096)&_pragma=cache_size(-8192)"
+		"&_pragma=wal_autocheckpoint(2048)&_pragma=cache_size(-16384)"
 )
 
 // Open opens the store in a file, which it creates or migrates as needed. A file that may not be written is opened
@@ -119,6 +119,14 @@ func (s *store) openToWrite(ctx context.Context) (err error) {
 	}
 	s.writer.SetMaxOpenConns(1)
 	format, err := s.format(ctx)
+	if err != nil {
+		return err
+	}
+	// The file keeps these, but a backup of it may have lost the mode. Only an empty file takes the page size.
+	err = whileBusy(ctx, func() error {
+		_, err := s.writer.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
+		return err
+	})
 	if err != nil || format == len(migrations) {
 		return err
 	}

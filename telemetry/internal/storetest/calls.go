@@ -3,6 +3,7 @@ package storetest
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 	"time"
 
@@ -20,8 +21,8 @@ func emptyStore(f *fixture) {
 	f.must(f.store.Expire(f.Context(), at(0)))
 }
 
-// FullCall returns a call in which no field has its zero value.
-func FullCall() telemetry.Call {
+// fullCall returns a call in which no field has its zero value.
+func fullCall() telemetry.Call {
 	return telemetry.Call{
 		Span: telemetry.Span{
 			TraceID: trace.TraceID{0: 1, 15: 0xff}, SpanID: trace.SpanID{0: 0xff, 7: 2}, ParentID: trace.SpanID{3: 3},
@@ -43,9 +44,15 @@ func FullCall() telemetry.Call {
 }
 
 func callComesBackWhole(f *fixture) {
+	full := reflect.ValueOf(fullCall())
+	for _, field := range reflect.VisibleFields(full.Type()) {
+		if full.FieldByIndex(field.Index).IsZero() {
+			f.Errorf("fullCall leaves %s empty, so nothing shows that a store keeps it", field.Name)
+		}
+	}
 	plain := f.call("plain", 5, "get")
-	f.add(FullCall(), plain)
-	f.equal("calls", f.calls(telemetry.CallQuery{All: true}), []telemetry.Call{FullCall(), plain})
+	f.add(fullCall(), plain)
+	f.equal("calls", f.calls(telemetry.CallQuery{All: true}), []telemetry.Call{fullCall(), plain})
 	f.equal("run", f.onlyRun(), telemetry.Run{
 		Labels: v1("plain"), Source: telemetry.Live, Start: at(5), Duration: 100 * ms, Timed: true,
 		Calls: []telemetry.Call{plain},

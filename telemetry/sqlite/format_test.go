@@ -1,0 +1,111 @@
+package sqlite
+
+import (
+	"iter"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// fillAsFormat1 adds what testdata/format1.sql was dumped with. Neither may ever change.
+func fillAsFormat1(t *testing.T, store telemetry.Store) {
+	span := func(id byte, run string) telemetry.Span {
+		return telemetry.Span{
+			TraceID: trace.TraceID{1}, SpanID: trace.SpanID{id}, ParentID: trace.SpanID{7: 9},
+			Start: day.Add(time.Duration(id) * time.Second), Duration: time.Millisecond, Timed: true,
+			Labels: telemetry.Labels{Agent: "shop", Release: "v1", Run: run, Task: "t"}, Server: "orders", Source: telemetry.Suite,
+		}
+	}
+	imported := span(3, "old")
+	imported.Start, imported.Duration, imported.Timed, imported.Source = time.Time{}, 0, false, telemetry.Import
+	must(t, store.Add(t.Context(), &telemetry.Batch{Name: "first", Calls: []telemetry.Call{{
+		Span: span(1, "live"), Fallbacks: telemetry.RunInferred, Method: "tools/call", Tool: "export", RequestID: "7",
+		ServerVersion: "1.0", Protocol: "2025-11-25", Session: "s", Transport: "tcp", Address: "localhost:80",
+		Arguments: telemetry.Payload{JSON: `{"n":1}`}, Result: telemetry.Payload{JSON: `{"ta`, Cut: true},
+		KnownTool: telemetry.Yes, ValidArguments: telemetry.No, Mismatch: "n", ReadOnly: telemetry.No, Idempotent: telemetry.Yes,
+		Outcome: telemetry.Continued, Leg: telemetry.Leg{Kind: telemetry.LegTask, Awaits: "h", Fingerprint: 513},
+	}, {
+		Span: span(2, "live"), Method: "tasks/get", ValidResult: telemetry.No, Leg: telemetry.Leg{Follows: "h"},
+		Outcome: telemetry.ProtocolError, ErrorType: "-32603", Error: "no order 7", Signature: "no order N", Expected: true,
+	}, {
+		Span: imported, Method: "tools/call", Tool: "get", Outcome: telemetry.OK,
+		ImportedAt: day.Add(4 * time.Second), Position: 1, Round: 2,
+	}}, Notes: []telemetry.Note{
+		{Span: span(4, "old"), Kind: telemetry.NoteRun, Body: []byte(`{"imported":true,"duration_ns":5,"answer":{"text":"done"}}`)},
+		{Span: span(5, "live"), Kind: telemetry.NoteStartup, Body: []byte(`{"answered":true}`)},
+	}}))
+	must(t, store.KeepCertificate(t.Context(), telemetry.KeptCertificate{
+		ID: "c", Agent: "shop", Release: "v1", Time: day, Verdict: "pass", Runs: []string{"old"}, JSON: []byte(`{}`),
+	}))
+}
+
+func all[T any](t *testing.T, stream iter.Seq2[*T, error]) (values []*T) {
+	for value, err := range stream {
+		must(t, err)
+		values = append(values, value)
+	}
+	return values
+}
+
+func contents(t *testing.T, store telemetry.Store) []any {
+	tally, err := store.Tally(t.Context(), telemetry.Filter{}, telemetry.TallyPlan{})
+	must(t, err)
+	certificates, err := store.Certificates(t.Context(), "", "", 0)
+	must(t, err)
+	return []any{
+		tally, certificates,
+		all(t, store.Calls(t.Context(), telemetry.CallQuery{All: true})), all(t, store.Runs(t.Context(), telemetry.RunQuery{})),
+	}
+}
+
+func schemaOf(t *testing.T, path string) (schema string) {
+	const query = `SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema`
+	must(t, direct(t, path).QueryRow(query).Scan(&schema))
+	return schema
+}
+
+func TestFormat1OpensWhole(t *testing.T) {
+	dump, err := os.ReadFile("testdata/format1.sql")
+	must(t, err)
+	oldPath, freshPath := newPath(t), newPath(t)
+	direct(t, oldPath, string(dump)).Close()
+	old, fresh := openAt(t, oldPath), openAt(t, freshPath)
+	fillAsFormat1(t, fresh)
+	wantCalls(t, old, 2)
+	if diff := cmp.Diff(contents(t, fresh), contents(t, old)); diff != "" {
+		t.Errorf("the old file reads otherwise (-fresh +old):\n%s", diff)
+	}
+	if diff := cmp.Diff(schemaOf(t, freshPath), schemaOf(t, oldPath)); diff != "" {
+		t.Errorf("the schema changed without a migration (-fresh +old):\n%s", diff)
+	}
+
+	more := batchOf(9, 2)
+	more.Calls[0].Labels = telemetry.Labels{Agent: "shop", Release: "v1", Run: "live"}
+	more.Calls[1].Run = "old"
+	must(t, old.Add(t.Context(), more))
+	must(t, fresh.Add(t.Context(), more))
+	if diff := cmp.Diff(contents(t, fresh), contents(t, old)); diff != "" {
+		t.Errorf("the old file's runs go on otherwise (-fresh +old):\n%s", diff)
+	}
+}
+
+func TestAMigrationIsAllOrNothing(t *testing.T) {
+	path, released := newPath(t), migrations
+	defer func() { migrations = released }()
+	fillAsFormat1(t, openAt(t, path))
+
+	migrations = slices.Concat(released, []string{"CREATE TABLE more (x)", "DROP TABLE nothing_so_named"})
+	_, err := Open(t.Context(), path)
+	wantError(t, err, "nothing_so_named")
+
+	migrations = migrations[:len(migrations)-1]
+	wantCalls(t, openAt(t, path), 2)
+	wantCalls(t, openAt(t, path), 2)
+	direct(t, path, "SELECT x FROM more")
+}
