@@ -115,7 +115,8 @@ func TestDamageAtAnyByteLosesOnlyItsRecord(t *testing.T) {
 		got := interpret(t, data, len(whole))
 		lost := 5 - (&contents{Batch: telemetry.Batch{Calls: want}}).toolCalls()
 		if !slices.Equal(got.calls, want) || got.totals().Lost != lost {
-			t.Fatalf("%s at %d: calls %q and %d lost, want %d and %d", what, offset, got.ids(), got.totals().Lost, len(want), lost)
+			t.Fatalf("%s at %d: calls %q and %d lost, want %d and %d",
+				what, offset, got.ids(), got.totals().Lost, len(want), lost)
 		}
 		if len(got.damage) != 1 || got.damage[0].Offset != int64(at[record]) {
 			t.Fatalf("%s at %d: damage %v, want one at %d", what, offset, got.damage, at[record])

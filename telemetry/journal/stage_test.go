@@ -26,7 +26,8 @@ func TestAStageCountsOnceCommitted(t *testing.T) {
 	if held := cap(stage.queue.frames); held > 4*stageBuffer {
 		t.Errorf("the stage holds %d bytes in memory", held)
 	}
-	if open, err := AwaitSeals(t.Context(), options.Dir, store); len(open)+len(ship(t, options.Dir).calls) > 0 || err != nil {
+	open, err := AwaitSeals(t.Context(), options.Dir, store)
+	if len(open)+len(ship(t, options.Dir).calls) > 0 || err != nil {
 		t.Errorf("a reader sees the stage before its commit: %v, %v", open, err)
 	}
 	must(t, stage.Commit())

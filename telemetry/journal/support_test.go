@@ -35,7 +35,8 @@ func optionsFor(dir string) Options {
 }
 
 func newCall(n int) *telemetry.Call {
-	c := &telemetry.Call{Method: telemetry.MethodToolCall, Tool: "get_order", RequestID: strconv.Itoa(n), Outcome: telemetry.OK}
+	c := &telemetry.Call{Method: telemetry.MethodToolCall, Tool: "get_order", Outcome: telemetry.OK}
+	c.RequestID = strconv.Itoa(n)
 	binary.BigEndian.PutUint64(c.SpanID[:], uint64(n)+1)
 	c.Start = time.Date(2026, 1, 31, 9, 0, n, 0, time.UTC)
 	c.Agent, c.Release, c.Source = "support", "v7", telemetry.Live
