@@ -32,7 +32,7 @@ func (r *reading) checkAnswer() {
 			continue
 		}
 		actual := "the agent said nothing"
-		if len(said) > 0 {
+		if len(said) > 0 && said[len(said)-1].Text != "" {
 			actual = clip(said[len(said)-1].Text)
 		}
 		r.add(assign.Nobody, Fault{

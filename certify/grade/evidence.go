@@ -43,6 +43,7 @@ type tool struct {
 	expected  telemetry.Fact   // by any step
 	forbidden telemetry.Fact
 	avoided   bool
+	blurred   bool           // the record of some call hides which of its calls repeat each other
 	hints     ToolSetting    // from any of its calls
 	guess     telemetry.Fact // whether it only reads, once its name had to tell
 }
@@ -132,6 +133,7 @@ func (e *evidence) compare(c *call) {
 			f.result, _ = step.Result.Fit(*output)
 		}
 		c.fits = append(c.fits, f)
+		c.tool.blurred = c.tool.blurred || !c.arguments.Whole() || c.succeeded() == telemetry.NotKnown
 	}
 }
 

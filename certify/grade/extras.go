@@ -2,7 +2,6 @@ package grade
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -14,14 +13,11 @@ type repeatKey struct {
 	arguments string
 }
 
-// repeatKey also says whether the arguments are whole, so that equal keys prove a repeat.
-func (c *call) repeatKey() (repeatKey, bool) {
-	arguments, whole := c.arguments.Key()
-	return repeatKey{c.tool, arguments}, whole
-}
+// repeatKey proves a repeat only where the arguments are whole.
+func (c *call) repeatKey() repeatKey { return repeatKey{c.tool, c.arguments.Key()} }
 
-// excuseRepeats finds the spare writes that repeat an expected one, and blames those that are not idempotent.
-func (r *reading) excuseRepeats() {
+// checkRepeats finds the spare writes that repeat an expected one, and excuses those that are idempotent.
+func (r *reading) checkRepeats() {
 	var spare []int
 	for i := range r.calls {
 		if c := &r.calls[i]; !r.explained[i] && len(c.fits) > 0 && r.blames(c.changedState()) {
@@ -34,39 +30,26 @@ func (r *reading) excuseRepeats() {
 	originals := map[repeatKey]int{}
 	for _, call := range r.callFor {
 		if call != assign.Nobody {
-			key, _ := r.calls[call].repeatKey()
-			originals[key] = call
+			originals[r.calls[call].repeatKey()] = call
 		}
 	}
 	for _, i := range spare {
 		c := &r.calls[i]
-		key, whole := c.repeatKey()
-		original, repeats := originals[key]
+		original, repeats := originals[c.repeatKey()]
+		repeats = repeats && c.arguments.Whole()
 		switch {
-		case c.idempotent && repeats && whole:
+		case c.idempotent && repeats:
 			r.explained[i] = true
-		case c.idempotent && r.mayRepeat(c, whole):
+		case c.idempotent && c.tool.blurred:
 			r.explained[i] = r.credits(telemetry.NotKnown)
-		case repeats && whole:
+		case repeats:
 			r.add(i, Fault{
 				Type:     WrongSequence,
-				Message:  fmt.Sprintf("%s repeats call %d, and so changed state twice", c.name(), original+1),
+				Message:  fmt.Sprintf("%s made the same change twice: here and in call %d", c.name(), original+1),
 				Expected: "one such call, as the tool is not idempotent", Actual: c.describe(),
 			})
 		}
 	}
-}
-
-// mayRepeat reports whether a cut or redacted value hides whether c repeats the call that did one of its steps.
-func (r *reading) mayRepeat(c *call, whole bool) bool {
-	return slices.ContainsFunc(c.fits, func(f fit) bool {
-		holder := r.callFor[f.step]
-		if holder == assign.Nobody || r.calls[holder].tool != c.tool {
-			return false
-		}
-		_, otherWhole := r.calls[holder].repeatKey()
-		return !whole || !otherWhole
-	})
 }
 
 func (r *reading) checkForbidden() {

@@ -31,7 +31,7 @@ func read(e *evidence, hopeful bool) *reading {
 	r := &reading{evidence: e, hopeful: hopeful, explained: make([]bool, len(e.calls))}
 	r.selectionRight = r.selection()
 	r.assignCalls()
-	r.excuseRepeats()
+	r.checkRepeats()
 	r.checkForbidden()
 	r.checkSteps()
 	r.checkOtherWrites()

@@ -60,7 +60,13 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 	flags.TextVar(&a.logLevel, "log-level", slog.LevelInfo, "the lowest `LEVEL` to log: debug, info, warn or error")
 
 	root.AddCommand(
+		newDemoCommand(a),
 		newProxyCommand(a),
+		newAnnotateCommand(a),
+		newImportCommand(a),
+		newCallsCommand(a),
+		newRunsCommand(a),
+		newShowCommand(a),
 		newCertifyCommand(a),
 		newCertificatesCommand(a),
 	)

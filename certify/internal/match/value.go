@@ -32,7 +32,15 @@ func Arguments(payload telemetry.Payload) Value {
 }
 
 // Output decodes what a tool's result says: its structuredContent, else its text, as JSON if it is JSON.
-func Output(payload telemetry.Payload) Value {
+func Output(result telemetry.Payload) Value {
+	if result.Cut || result.JSON == "" {
+		return Value{cut: true}
+	}
+	return valueOf(OutputText(result))
+}
+
+// OutputText returns a result's structuredContent, else its text, else "".
+func OutputText(payload telemetry.Payload) string {
 	var result struct {
 		Structured json.RawMessage `json:"structuredContent"`
 		Content    []struct {
@@ -40,11 +48,9 @@ func Output(payload telemetry.Payload) Value {
 			Text string `json:"text"`
 		} `json:"content"`
 	}
-	if payload.Cut || json.Unmarshal([]byte(payload.JSON), &result) != nil {
-		return Value{cut: true}
-	}
+	_ = json.Unmarshal([]byte(payload.JSON), &result) // a part of the wrong shape says nothing
 	if result.Structured != nil && string(result.Structured) != "null" {
-		return valueOf(string(result.Structured))
+		return string(result.Structured)
 	}
 	var texts []string
 	for _, block := range result.Content {
@@ -52,7 +58,7 @@ func Output(payload telemetry.Payload) Value {
 			texts = append(texts, block.Text)
 		}
 	}
-	return valueOf(strings.Join(texts, "\n"))
+	return strings.Join(texts, "\n")
 }
 
 // valueOf takes text that is not JSON as a string.
@@ -67,12 +73,14 @@ func valueOf(text string) Value {
 	return v
 }
 
-// Key returns text that is the same for equal values, whatever their order of keys and spelling of numbers, and
-// whether the value is whole. Two values that are not whole may differ though their keys are the same.
-func (v Value) Key() (key string, whole bool) {
+// Whole reports whether nothing of the value was cut or redacted.
+func (v Value) Whole() bool { return !v.cut && !v.redacted }
+
+// Key returns text that is the same for equal values, whatever their order of keys and spelling of numbers.
+func (v Value) Key() string {
 	var b strings.Builder
 	writeKey(&b, v.tree)
-	return b.String(), !v.cut && !v.redacted
+	return b.String()
 }
 
 func writeKey(b *strings.Builder, tree any) {

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+const suiteUsage = "grade against the tasks in this `FILE` (default: the agent's suite in mcpcert.yaml)"
+
+// graders grades each run under its own agent's settings, and reads each suite once.
+type graders struct {
+	config  *config
+	given   *suite.Suite // by --suite, for every agent
+	suites  map[string]*suite.Suite
+	byAgent map[string]grade.Grader
+}
+
+// newGraders reads the suite that was given at once, so that a bad one is an error even where there is no run.
+func newGraders(c *config, suitePath string) (g *graders, err error) {
+	g = &graders{config: c, suites: map[string]*suite.Suite{}, byAgent: map[string]grade.Grader{}}
+	if suitePath != "" {
+		g.given, err = suite.Load(suitePath)
+	}
+	return g, err
+}
+
+func (g *graders) grade(run *telemetry.Run) (grade.Grade, error) {
+	grader, known := g.byAgent[run.Agent]
+	if !known {
+		settings := g.config.forAgent(run.Agent)
+		tasks, err := g.suite(settings.Suite)
+		if err != nil {
+			return grade.Grade{}, err
+		}
+		grader = settings.Grader(tasks)
+		g.byAgent[run.Agent] = grader
+	}
+	return grader.Grade(run), nil
+}
+
+func (g *graders) suite(configured string) (tasks *suite.Suite, err error) {
+	if g.given != nil || configured == "" {
+		return g.given, nil
+	}
+	if g.suites[configured] == nil {
+		g.suites[configured], err = suite.Load(configured)
+	}
+	return g.suites[configured], err
+}
+
+// needResults reports whether any suite that may come into play checks the results of calls.
+func (g *graders) needResults(agent string) bool {
+	agents := []string{agent}
+	if agent == "" {
+		agents = slices.AppendSeq(agents, maps.Keys(g.config.Agents))
+	}
+	return slices.ContainsFunc(agents, func(name string) bool {
+		// A suite that cannot be read is an error only once a run needs it.
+		tasks, _ := g.suite(g.config.forAgent(name).Suite)
+		return tasks.ChecksResults()
+	})
+}
+
+// runJSON is a graded run as scripts read it. Its names are fixed.
+type runJSON struct {
+	Run            string           `json:"run"`
+	Agent          string           `json:"agent"`
+	Release        string           `json:"release"`
+	Task           string           `json:"task"`
+	Time           time.Time        `json:"time"`
+	Source         telemetry.Source `json:"source"`
+	DurationMS     *float64         `json:"duration_ms"`
+	Calls          int              `json:"calls"`
+	Errors         int              `json:"errors"`
+	Passed         telemetry.Fact   `json:"passed"`
+	SelectionRight telemetry.Fact   `json:"selection_right"`
+	Recovered      bool             `json:"recovered"`
+	Progress       *float64         `json:"progress"`
+	Faults         []grade.Fault    `json:"faults"`
+	Ungraded       string           `json:"ungraded,omitempty"`
+	Outcome        *gradeName       `json:"outcome"` // the user's own
+}
+
+func newRunJSON(run *telemetry.Run, g grade.Grade) runJSON {
+	line := runJSON{
+		Run: run.Run, Agent: run.Agent, Release: run.Release, Task: run.Task, Time: run.Start.UTC(), Source: run.Source,
+		Calls: len(run.Calls), Errors: g.Errors, Passed: g.Passed, SelectionRight: g.SelectionRight,
+		Recovered: g.Recovered, Progress: g.Progress, Faults: append([]grade.Fault{}, g.Faults...), Ungraded: g.Ungraded,
+	}
+	if run.Timed {
+		line.DurationMS = new(float64(run.Duration) / float64(time.Millisecond))
+	}
+	if run.Object != nil && run.Object.Passed != telemetry.NotKnown {
+		line.Outcome = new(gradeNames[run.Object.Passed])
+	}
+	return line
+}
+
+// gradeName is a word for whether a run passed.
+type gradeName string
+
+var gradeNames = map[telemetry.Fact]gradeName{telemetry.Yes: "pass", telemetry.No: "fail", telemetry.NotKnown: "ungraded"}
