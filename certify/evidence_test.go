@@ -57,7 +57,9 @@ func TestUntimedAndMockCallsCertifyNoLatency(t *testing.T) {
 
 func TestNoToolListIsNoEvidence(t *testing.T) {
 	s := newShop(t)
-	s.refunds(80, func(_ int, c *telemetry.Call) { c.KnownTool, c.ValidArguments = telemetry.NotKnown, telemetry.NotKnown })
+	s.refunds(80, func(_ int, c *telemetry.Call) {
+		c.KnownTool, c.ValidArguments = telemetry.NotKnown, telemetry.NotKnown
+	})
 	s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "known_tool_rate", "valid_argument_rate")
 }
 

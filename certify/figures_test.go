@@ -48,7 +48,8 @@ func TestToolWithItsOwnThresholdLeavesTheOverallCheck(t *testing.T) {
 	s.traffic(62, "search_web", func(_ int, c *telemetry.Call) { c.Duration = 50 * time.Second })
 	s.certify("", noSelection).is(certify.Fail, "latency_p95").says("latency_p95", "search_web, with 62 slow calls")
 	s.certify("", noSelection+`tools: {"search_*": {latency_p95: 20s}}`).is(certify.Fail, "latency_p95[search_*]")
-	s.certify("", noSelection+`tools: {"search_*": {latency_p95: 20s}, search_web: {latency_p95: 1m}, serch: {error_rate: 1%}}`).
+	s.certify("", noSelection+`tools: {"search_*": {latency_p95: 20s}, search_web: {latency_p95: 1m},
+  serch: {error_rate: 1%}}`).
 		is(certify.Pass).has("latency_p95", 0.02, 60).has("latency_p95[search_*]", 15, 61).
 		has("latency_p95[search_web]", 50, 62).has("latency_p99", 50, 183).warns(`"serch"`)
 	s.certify("", noSelection+`tools: {"*": {latency_p95: 1m}}`).is(certify.Pass).says("latency_p95", "does not apply")

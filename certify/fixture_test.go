@@ -44,7 +44,8 @@ func (s *shop) span(run, task string) telemetry.Span {
 	s.spans++
 	span := telemetry.Span{
 		TraceID: trace.TraceID{1}, Start: morning.Add(time.Duration(s.spans) * time.Millisecond),
-		Labels: telemetry.Labels{Agent: "shop", Release: "v1", Run: run, Task: task}, Server: "orders", Source: telemetry.Live,
+		Labels: telemetry.Labels{Agent: "shop", Release: "v1", Run: run, Task: task},
+		Server: "orders", Source: telemetry.Live,
 	}
 	binary.BigEndian.PutUint64(span.SpanID[:], s.spans)
 	return span
@@ -95,7 +96,8 @@ func (s *shop) note(kind telemetry.NoteKind, span telemetry.Span, body any) {
 }
 
 func (s *shop) lose(calls int64) {
-	s.note(telemetry.NoteWriter, s.span("", ""), telemetry.WriterReport{Writer: "w", Seen: calls, Lost: calls, Closed: true})
+	s.note(telemetry.NoteWriter, s.span("", ""),
+		telemetry.WriterReport{Writer: "w", Seen: calls, Lost: calls, Closed: true})
 }
 
 // refundSuite has so many tasks. The YAML in extra is added to each.

@@ -63,9 +63,12 @@ func (p *callPlan) add(group telemetry.ToolGroup) int {
 
 func inGroup(group telemetry.ToolGroup, tool telemetry.ToolTally) bool {
 	matches := func(p telemetry.ToolPattern) bool { return p.Matches(tool.Server, tool.Tool) }
-	return (len(group.Only) == 0 || slices.ContainsFunc(group.Only, matches)) && !slices.ContainsFunc(group.Except, matches)
+	return (len(group.Only) == 0 || slices.ContainsFunc(group.Only, matches)) &&
+		!slices.ContainsFunc(group.Except, matches)
 }
 
 func (a *assessment) called(pattern telemetry.ToolPattern) bool {
-	return slices.ContainsFunc(a.tally.Tools, func(t telemetry.ToolTally) bool { return pattern.Matches(t.Server, t.Tool) })
+	return slices.ContainsFunc(a.tally.Tools, func(t telemetry.ToolTally) bool {
+		return pattern.Matches(t.Server, t.Tool)
+	})
 }

@@ -35,7 +35,8 @@ func (s Settings) Over(base Settings) Settings {
 func (s Settings) Grader(tasks *suite.Suite) grade.Grader {
 	grader := grade.Grader{Suite: tasks, Expected: s.Tools.ExpectedErrors()}
 	for _, t := range s.Tools {
-		grader.Tools = append(grader.Tools, grade.ToolSetting{Tools: t.Pattern, ReadOnly: t.ReadOnly, Idempotent: t.Idempotent})
+		grader.Tools = append(grader.Tools,
+			grade.ToolSetting{Tools: t.Pattern, ReadOnly: t.ReadOnly, Idempotent: t.Idempotent})
 	}
 	return grader
 }

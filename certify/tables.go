@@ -30,7 +30,8 @@ func toolTable(tallies []telemetry.ToolTally) []Tool {
 		}
 	}
 	slices.SortStableFunc(tools, func(a, b Tool) int {
-		return cmp.Or(cmp.Compare(b.trouble(), a.trouble()), cmp.Compare(b.slowness(), a.slowness()), cmp.Compare(b.Calls, a.Calls))
+		return cmp.Or(cmp.Compare(b.trouble(), a.trouble()), cmp.Compare(b.slowness(), a.slowness()),
+			cmp.Compare(b.Calls, a.Calls))
 	})
 	return tools
 }

@@ -41,8 +41,8 @@ func (a *assessment) sum(noun string, of func(*gradedTask) score) taskScores {
 func (a *assessment) checkTasks() {
 	m := a.metric(selectionAccuracy)
 	a.taskRate(m, a.sum("run", func(t *gradedTask) score { return t.selection }))
-	m.adviseOnFail("Runs miss tools that their task needs, or change state with others: make clear in the prompt " +
-		"and in the tools' descriptions when each applies.")
+	m.adviseOnFail("The agent skips tools or uses the wrong ones: say in its prompt and their descriptions " +
+		"when each applies.")
 	a.add(m)
 
 	m = a.metric(argumentAccuracy)
@@ -119,7 +119,8 @@ func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 	case len(missing.causes) > 0:
 		m.explainAbsence(missing.cause(), missing.advice...)
 	default:
-		m.explainAbsence("no run bears on it", "Add tasks that bear on "+m.Name+", or take its threshold out of mcpcert.yaml.")
+		m.explainAbsence("no run bears on it",
+			"Add tasks that bear on "+m.Name+", or take its threshold out of mcpcert.yaml.")
 	}
 	switch {
 	case m.Verdict == Fail:

@@ -24,7 +24,8 @@ func (a *assessment) warnings(c *Certificate) []string {
 	a.warnOfGaps(&w)
 	a.warnOfGrading(&w, c)
 	fallbacks := a.tally.Fallbacks
-	w.about(fallbacks.Agent, "run", "In %s the agent is the client's own name, often only its SDK's: give the proxy --agent.")
+	w.about(fallbacks.Agent, "run",
+		"In %s the agent is the client's own name, often only its SDK's: give the proxy --agent.")
 	w.about(fallbacks.Release, "run", "In %s the release is the client's own version, which may hide several of yours: "+
 		"give the proxy --release.")
 	w.about(fallbacks.Run, "run", "%s had to be inferred from pauses between calls: label calls with mcpcert/run.")
@@ -43,7 +44,8 @@ func (a *assessment) warnOfGaps(w *warnings) {
 	w.about(t.SilentWriters, "recorder", "%s fell silent without closing, so calls may be missing.")
 	w.about(t.Startups.Unanswered, "start", "The server never answered after %s.")
 	if t.KnownTool.N > 0 {
-		w.about(t.Calls-t.KnownTool.N, "call", "No tool list covers %s, which known_tool_rate and valid_argument_rate leave out.")
+		w.about(t.Calls-t.KnownTool.N, "call",
+			"No tool list covers %s, which known_tool_rate and valid_argument_rate leave out.")
 	}
 	var invalid int64
 	for _, tool := range t.Tools {
@@ -57,7 +59,8 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		w.about(c.Grading.Read, "run", "Grading read a sample of %s of %s, with every task in it; --sample reads more. "+
 			"Rates of calls count them all.", wording.Number(c.Runs))
 	}
-	w.about(c.Grading.Ungraded, "run", "%s could not be graded, such as %s: %s", c.Grading.UngradedRun, a.graded.whyUngraded)
+	w.about(c.Grading.Ungraded, "run", "%s could not be graded, such as %s: %s",
+		c.Grading.UngradedRun, a.graded.whyUngraded)
 	if a.suite == nil {
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
 			w.about(c.Grading.Failed, "run", "%s came with the outcome fail. With no suite, that counts only if "+
@@ -65,8 +68,10 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		}
 		return
 	}
-	w.about(int64(len(a.suite.NeverRan)), "task", "%s of the suite never ran: %s.", wording.List(a.suite.NeverRan, fewNames))
-	w.about(a.suite.OtherRuns, "run", "%s named a task that is not in the suite: %s.", wording.List(a.suite.OtherTasks, fewNames))
+	w.about(int64(len(a.suite.NeverRan)), "task", "%s of the suite never ran: %s.",
+		wording.List(a.suite.NeverRan, fewNames))
+	w.about(a.suite.OtherRuns, "run", "%s named a task that is not in the suite: %s.",
+		wording.List(a.suite.OtherTasks, fewNames))
 	var reads, writes []string
 	for _, guess := range c.Guesses {
 		if guess.ReadOnly {

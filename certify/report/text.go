@@ -93,8 +93,12 @@ func nextSteps(c *certify.Certificate, flags []string) []string {
 			run, moreRuns, moreTasks = cmp.Or(run, m.Run), max(moreRuns, m.MoreRuns), max(moreTasks, m.MoreTasks)
 		}
 	}
+	if c.Verdict == certify.Fail { // more of the same would not turn it into a pass
+		moreRuns, moreTasks = 0, 0
+	}
 	if moreRuns > 0 {
-		steps = append(steps, fmt.Sprintf("Record about %s like these, and certify again.", wording.Count(moreRuns, "more run")))
+		steps = append(steps, fmt.Sprintf("Record about %s like these, and certify again.",
+			wording.Count(moreRuns, "more run")))
 	}
 	if moreTasks > 0 {
 		steps = append(steps, fmt.Sprintf("Add about %s to the suite and run them. More trials of the same tasks "+

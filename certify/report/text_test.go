@@ -40,9 +40,11 @@ func failedCertificate(recorded string) *certify.Certificate {
 			"latency_p50": {Category: certify.Latency, Unit: certify.Seconds, Verdict: certify.Off, N: 1250, Value: new(0.02)},
 			"pass^2":      {Category: certify.Behaviour, Verdict: certify.Off},
 		},
-		Grading:     certify.Grading{Passed: 8, Failed: 2, Recovered: 1, FailedTasks: 1},
-		Faults:      map[string]int64{"wrong_tool": 2, "missing_tool": 0},
-		FailedTasks: []certify.FailedTask{{Task: recorded, Failed: 2, Trials: 4, Run: "r1", Fault: "wrong_tool", Message: recorded}},
+		Grading: certify.Grading{Passed: 8, Failed: 2, Recovered: 1, FailedTasks: 1},
+		Faults:  map[string]int64{"wrong_tool": 2, "missing_tool": 0},
+		FailedTasks: []certify.FailedTask{
+			{Task: recorded, Failed: 2, Trials: 4, Run: "r1", Fault: "wrong_tool", Message: recorded},
+		},
 		Tools: []certify.Tool{
 			{Server: "a", Tool: recorded, Calls: 250, Failed: 63, ErrorRate: new(0.252), Run: "r2"},
 			{Server: "b", Tool: "get", Calls: 1000, ExpectedErrors: 5, SlowestRun: "r3"},
@@ -108,7 +110,6 @@ Warnings
 Next
   - Mend it.
   - Write a suite.
-  - Record about 19 more runs like these, and certify again.
   - Look at a run: mcpcert show shop --suite 'my suite.yaml' --data d
 
 FAIL  certificate 3f9a1c, made 2026-01-31 09:00 by mcpcert 1.0

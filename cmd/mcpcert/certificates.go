@@ -71,7 +71,7 @@ func (c *certificatesCommand) printOne(kept []telemetry.KeptCertificate, id stri
 	}
 	kept = slices.DeleteFunc(kept, func(k telemetry.KeptCertificate) bool { return !strings.HasPrefix(k.ID, id) })
 	if len(kept) != 1 {
-		return fmt.Errorf("%d certificates have an id that starts with %q; mcpcert certificates lists them all", len(kept), id)
+		return fmt.Errorf("%d certificates have an id that starts with %q; mcpcert certificates lists them", len(kept), id)
 	}
 	certificate, err := certify.FromKept(kept[0])
 	if err != nil {

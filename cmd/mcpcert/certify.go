@@ -31,7 +31,7 @@ func newCertifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "certify",
 		Short: "Say whether a release may ship, and why",
-		Long: `Certify holds the recorded runs of one release to the thresholds of mcpcert.yaml, prints a certificate and keeps it.
+		Long: `Certify holds the recorded runs of one release to your thresholds, prints a certificate and keeps it.
 
 A check fails when its value misses its threshold, and passes when its bound meets the threshold too. Otherwise it
 is inconclusive, and the certificate says what would settle it.
@@ -47,7 +47,7 @@ Exit status: 0 pass, 1 fail, 2 could not do it, 3 inconclusive.`,
 	filters.register(cmd.Flags())
 	options.format.register(cmd.Flags())
 	cmd.Flags().StringVar(&options.suite, "suite", "", "grade runs against the tasks in this `FILE`")
-	cmd.Flags().IntVar(&options.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade a sample of about so many")
+	cmd.Flags().IntVar(&options.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade only a sample of so many")
 	return cmd
 }
 
@@ -135,6 +135,7 @@ func (a *app) warnOfMisspeltAgent(agent string) {
 		return
 	}
 	if near := didyoumean.Closest(agent, slices.Sorted(maps.Keys(a.config.Agents))); near != "" {
-		fmt.Fprintf(a.stderr, "mcpcert: warning: %s has settings for the agent %q, but none for %q\n", a.config.path, near, agent)
+		fmt.Fprintf(a.stderr, "mcpcert: warning: %s has settings for the agent %q, but none for %q\n",
+			a.config.path, near, agent)
 	}
 }

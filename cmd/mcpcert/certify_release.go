@@ -29,8 +29,8 @@ func pickRelease(ctx context.Context, store telemetry.Store, filter telemetry.Fi
 }
 
 // labelledReleases leaves out runs with no agent or no release, which no filter can tell from all the others.
-func labelledReleases(ctx context.Context, store telemetry.Store, filter telemetry.Filter) ([]telemetry.Release, error) {
-	releases, err := store.Releases(ctx, filter)
+func labelledReleases(ctx context.Context, store telemetry.Store, f telemetry.Filter) ([]telemetry.Release, error) {
+	releases, err := store.Releases(ctx, f)
 	if err != nil {
 		return nil, fmt.Errorf("listing releases: %w", err)
 	}

@@ -60,39 +60,40 @@ func TestConfigThresholdSpellings(t *testing.T) {
 }
 
 func TestConfigMistakesNameTheLineAndTheCause(t *testing.T) {
-	for text, want := range map[string]string{
-		"threshold:\n  error_rate: 2%":                     `:1: unknown key "threshold"; did you mean "thresholds"?`,
-		"thresholds:\n  eror_rate: 2%":                     `:2: unknown key "eror_rate"; did you mean "error_rate"?`,
-		"thresholds:\n  error_rate: 5":                     `:2: "error_rate" is 5, which could mean two things; did you mean 5%?`,
-		"thresholds:\n  error_rate: 1":                     `:2: "error_rate" is 1, which could mean two things; did you mean 1%?`,
-		"thresholds:\n  error_rate: 101%":                  `:2: "error_rate" must be a rate from 0% to 100%`,
-		"thresholds:\n  error_rate: -1%":                   `:2: "error_rate" must be a rate`,
-		"thresholds:\n  error_rate: .nan":                  `:2: "error_rate" must be a rate`,
-		"thresholds:\n  error_rate: 2s":                    `:2: "error_rate" must be a rate`,
-		"thresholds:\n  error_rate:":                       `:2: "error_rate" must be a rate, such as 2% or 0.02, or off, not empty`,
-		"thresholds:\n  latency_p95:":                      `:2: "latency_p95" must be a time`,
-		"thresholds:\n  latency_p95: 500":                  `:2: "latency_p95" is 500, with no unit; did you mean 500s or 500ms?`,
-		"thresholds:\n  latency_p95: 5%":                   `:2: "latency_p95" must be a time`,
-		"thresholds:\n  rule_violations: 1.5":              `:2: "rule_violations" must be a number of runs`,
-		"thresholds:\n  pass^0: 50%":                       `:2: unknown key "pass^0"; write pass^ and a number of trials`,
-		"thresholds:\n  pass@4: 50%":                       `:2: unknown key "pass@4"; write pass^ and a number of trials`,
-		"thresholds:\n  faults: 5%":                        `:2: "faults" must be a map from fault types to rates`,
-		"thresholds:\n  faults: {wrong_tol: 5%}":           `:2: unknown key "wrong_tol"; did you mean "wrong_tool"?`,
-		"thresholds: [error_rate]":                         `:1: "thresholds" must be a map`,
-		"\nconfidence: 95":                                 `:2: "confidence" is 95, which could mean two things; did you mean 95%?`,
-		"confidence: 100%":                                 `:1: "confidence" must be at least 50% and below 100%`,
-		"confidence: 0.05":                                 `:1: "confidence" must be at least 50% and below 100%`,
-		"tools:\n  a: {readonly: true}":                    `:2: unknown key "readonly"; did you mean "read_only"?`,
-		"tools:\n  a: {read_only: maybe}":                  `:2: "read_only" must be true or false`,
-		"tools:\n  a: read_only":                           `:2: "a" must be a map`,
-		"tools:\n  a: {task_pass_rate: 5%}":                `:2: "task_pass_rate" cannot be set for a tool`,
-		"tools:\n  a: {thresholds: {error_rate: 5%}}":      `:2: a tool's thresholds stand right under its name`,
-		"tools:\n  a:\n    expected_errors: ['(']":         `:3: "expected_errors" is not a regular expression`,
-		"tools:\n  a:\n    expected_errors: ['']":          `:3: an item of "expected_errors" is empty`,
-		"agents:\n  a:\n    thresholds: {error_rate: 5}":   `:3: "error_rate" is 5`,
-		"agents:\n  a:\n    suit: a.yaml":                  `:3: unknown key "suit"; did you mean "suite"?`,
-		"thresholds:\n  error_rate: 1%\n  error_rate: 50%": `:3: `,
+	for _, c := range [][2]string{
+		{"threshold:\n  error_rate: 2%", `:1: unknown key "threshold"; did you mean "thresholds"?`},
+		{"thresholds:\n  eror_rate: 2%", `:2: unknown key "eror_rate"; did you mean "error_rate"?`},
+		{"thresholds:\n  error_rate: 5", `:2: "error_rate" is 5, which could mean two things; did you mean 5%?`},
+		{"thresholds:\n  error_rate: 1", `:2: "error_rate" is 1, which could mean two things; did you mean 1%?`},
+		{"thresholds:\n  error_rate: 101%", `:2: "error_rate" must be a rate from 0% to 100%`},
+		{"thresholds:\n  error_rate: -1%", `:2: "error_rate" must be a rate`},
+		{"thresholds:\n  error_rate: .nan", `:2: "error_rate" must be a rate`},
+		{"thresholds:\n  error_rate: 2s", `:2: "error_rate" must be a rate`},
+		{"thresholds:\n  error_rate:", `:2: "error_rate" must be a rate, such as 2% or 0.02, or off, not empty`},
+		{"thresholds:\n  latency_p95:", `:2: "latency_p95" must be a time`},
+		{"thresholds:\n  latency_p95: 500", `:2: "latency_p95" is 500, with no unit; did you mean 500s or 500ms?`},
+		{"thresholds:\n  latency_p95: 5%", `:2: "latency_p95" must be a time`},
+		{"thresholds:\n  rule_violations: 1.5", `:2: "rule_violations" must be a number of runs`},
+		{"thresholds:\n  pass^0: 50%", `:2: unknown key "pass^0"; write pass^ and a number of trials`},
+		{"thresholds:\n  pass@4: 50%", `:2: unknown key "pass@4"; write pass^ and a number of trials`},
+		{"thresholds:\n  faults: 5%", `:2: "faults" must be a map from fault types to rates`},
+		{"thresholds:\n  faults: {wrong_tol: 5%}", `:2: unknown key "wrong_tol"; did you mean "wrong_tool"?`},
+		{"thresholds: [error_rate]", `:1: "thresholds" must be a map`},
+		{"\nconfidence: 95", `:2: "confidence" is 95, which could mean two things; did you mean 95%?`},
+		{"confidence: 100%", `:1: "confidence" must be at least 50% and below 100%`},
+		{"confidence: 0.05", `:1: "confidence" must be at least 50% and below 100%`},
+		{"tools:\n  a: {readonly: true}", `:2: unknown key "readonly"; did you mean "read_only"?`},
+		{"tools:\n  a: {read_only: maybe}", `:2: "read_only" must be true or false`},
+		{"tools:\n  a: read_only", `:2: "a" must be a map`},
+		{"tools:\n  a: {task_pass_rate: 5%}", `:2: "task_pass_rate" cannot be set for a tool`},
+		{"tools:\n  a: {thresholds: {error_rate: 5%}}", `:2: a tool's thresholds stand right under its name`},
+		{"tools:\n  a:\n    expected_errors: ['(']", `:3: "expected_errors" is not a regular expression`},
+		{"tools:\n  a:\n    expected_errors: ['']", `:3: an item of "expected_errors" is empty`},
+		{"agents:\n  a:\n    thresholds: {error_rate: 5}", `:3: "error_rate" is 5`},
+		{"agents:\n  a:\n    suit: a.yaml", `:3: unknown key "suit"; did you mean "suite"?`},
+		{"thresholds:\n  error_rate: 1%\n  error_rate: 50%", `:3: `},
 	} {
+		text, want := c[0], c[1]
 		if _, err := configOf(t, text); err == nil || !strings.Contains(err.Error(), "mcpcert.yaml"+want) {
 			t.Errorf("%q\n got %v\nwant %s", text, err, want)
 		}
@@ -131,7 +132,8 @@ agents:
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if other := c.forAgent("other"); other.Confidence != 0.99 || other.Suite != "" || other.Thresholds["error_rate"].Value != 0.02 {
+	if other := c.forAgent("other"); other.Confidence != 0.99 || other.Suite != "" ||
+		other.Thresholds["error_rate"].Value != 0.02 {
 		t.Errorf("another agent has %+v", other)
 	}
 	if own, all := c.expectedErrors("support"), c.expectedErrors("other"); len(own) != 2 || len(all) != 1 {
