@@ -46,7 +46,7 @@ If any line of any file is bad, nothing is imported. Done twice, it changes noth
 			return a.importRuns(cmd.Context(), &f, files)
 		},
 	}
-	f.labelFlags.register(cmd.Flags())
+	f.register(cmd.Flags())
 	_ = cmd.Flags().MarkHidden("run")
 	cmd.Flags().StringVar(&f.tools, "tools", "", "`FILE` with the tools that the agent had, as a server lists them")
 	choiceVar(cmd.Flags(), &f.capture, "capture", "how much to keep", recorder.Captures()...)
@@ -104,11 +104,11 @@ type importSummary struct {
 	recorder.RunSink
 	flags *importFlags
 
-	runs, ownLabels                    int
-	calls, failed, unanswered          int
-	unlisted, invalid, argumentsUnsure int
-	releases                           []string // the first few
-	empty                              []string // files
+	runs, ownLabels                     int
+	calls, failed, expected, unanswered int
+	unlisted, invalid, argumentsUnsure  int
+	releases                            []string // the first few
+	empty                               []string // files
 }
 
 const releasesShown = 5
@@ -123,7 +123,8 @@ func (s *importSummary) add(labels telemetry.Labels, err error) error {
 		return fmt.Errorf("%w: add it to the object, or give --release", err)
 	}
 	s.runs++
-	if asked := s.flags.Or(labels); asked.Agent != labels.Agent || asked.Release != labels.Release || asked.Task != labels.Task {
+	asked := s.flags.Or(labels)
+	if asked.Agent != labels.Agent || asked.Release != labels.Release || asked.Task != labels.Task {
 		s.ownLabels++
 	}
 	release := termtext.Line(labels.Agent+" "+labels.Release, 60)
@@ -140,7 +141,8 @@ func (s *importSummary) Call(call *telemetry.Call) {
 		}
 	}
 	s.calls++
-	count(&s.failed, call.Outcome.Failed())
+	count(&s.failed, call.Outcome.Failed() && !call.Expected)
+	count(&s.expected, call.Expected)
 	count(&s.unanswered, call.Outcome == telemetry.Unknown)
 	count(&s.unlisted, call.KnownTool == telemetry.No)
 	count(&s.invalid, call.ValidArguments == telemetry.No)
@@ -159,6 +161,7 @@ func (s *importSummary) print(w io.Writer) {
 		noun, text string
 	}{
 		{s.failed, "call", "failed"},
+		{s.expected, "call", "failed as expected_errors allow"},
 		{s.unanswered, "call", "had no result, and so an unknown outcome"},
 		{s.unlisted, "call", "named a tool that is not in " + s.flags.tools},
 		{s.invalid, "call", "had arguments that miss the tool's schema"},

@@ -83,7 +83,7 @@ func TestPayloadsAreCheckedWholeAndStoredCut(t *testing.T) {
 	s := newScene(t, Options{PayloadLimit: 100})
 	s.list(shopTools)
 	call := s.call("get_order", `{"note": "`+strings.Repeat("é ", 100)+`", "id": "W17"}`,
-		telemetry.Reply{Result: raw("\"\xff 9007199254740993\""), Outcome: telemetry.Cancelled, Error: strings.Repeat("é\xff ", 9999)})
+		telemetry.Reply{Result: raw("\"\xff 9007199254740993\""), Error: strings.Repeat("é\xff ", 9999)})
 	equal(t, "valid", call.ValidArguments, yes)
 	equal(t, "arguments", call.Arguments, telemetry.Payload{JSON: `{"note": "` + strings.Repeat("é ", 30), Cut: true})
 	equal(t, "result", call.Result, telemetry.Payload{JSON: "\"\uFFFD 9007199254740993\""})
@@ -91,7 +91,11 @@ func TestPayloadsAreCheckedWholeAndStoredCut(t *testing.T) {
 
 	full := newScene(t, Options{PayloadLimit: 4, Capture: CaptureFull})
 	equal(t, "a split character", full.call("a", `"é☃"`, ok).Arguments, telemetry.Payload{JSON: `"é`, Cut: true})
-	equal(t, "a failure with no words", s.call("a", "", telemetry.Reply{Outcome: telemetry.TransportError, ErrorType: "502"}).Signature, "502")
+}
+
+func TestAFailureWithNoWordsIsSignedByItsType(t *testing.T) {
+	call := newScene(t, Options{}).call("a", "", telemetry.Reply{Outcome: telemetry.TransportError, ErrorType: "502"})
+	equal(t, "signature", call.Signature, "502")
 }
 
 func TestASchemaThatLostASecretOnDiskRefusesNothing(t *testing.T) {

@@ -92,7 +92,8 @@ func TestAMissCountsOnlyInAListThatCanBeTrusted(t *testing.T) {
 		equal(t, "and that the server refuses", s.call("get_order", `{}`, refusal).ValidArguments, no)
 
 		s.list(shopTools)
-		s.exchange(telemetry.Request{Method: methodToolsList, Credential: "admin"}, telemetry.Reply{Tools: raw(`[{"name": "new"}]`)})
+		s.exchange(telemetry.Request{Method: methodToolsList, Credential: "admin"},
+			telemetry.Reply{Tools: raw(`[{"name": "new"}]`)})
 		equal(t, "beside another's list", s.known(""), ownList)
 		s.list(`{"not": "a list"}`)
 		equal(t, "a list that cannot be read", s.known(""), noList)
@@ -114,7 +115,8 @@ func TestALaterProxyHasTheListAndTheNameFromDisk(t *testing.T) {
 		options := Options{DataDir: t.TempDir()}
 		first := newScene(t, options)
 		equal(t, "a server that has not named itself", first.call("a", "", ok).Server, "node")
-		first.exchange(telemetry.Request{Method: "initialize"}, telemetry.Reply{Peers: telemetry.Peers{Server: telemetry.Peer{Name: "shop"}}})
+		first.exchange(telemetry.Request{Method: "initialize"},
+			telemetry.Reply{Peers: telemetry.Peers{Server: telemetry.Peer{Name: "shop"}}})
 		first.list(shopTools)
 		first.call("total", "", ok)
 		first.Close()

@@ -165,6 +165,7 @@ func TestStdioProxiesOfOneClientShareTheirRuns(t *testing.T) {
 		equal(t, "a pause of all keeps the run", second == first, false)
 		equal(t, "the first proxy's next run", after(time.Millisecond, a), second)
 		equal(t, "a proxy that starts late", after(time.Minute, proxy()), second)
-		equal(t, "another task shares it", a.exchange(telemetry.Request{Labels: telemetry.Labels{Task: "t"}}, ok).Run == second, false)
+		ofTask := a.exchange(telemetry.Request{Labels: telemetry.Labels{Task: "t"}}, ok)
+		equal(t, "another task shares it", ofTask.Run == second, false)
 	})
 }

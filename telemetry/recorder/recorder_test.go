@@ -114,7 +114,8 @@ func TestLegsOfARetry(t *testing.T) {
 	equal(t, "the retry", retry.Leg, telemetry.Leg{Follows: first.Leg.Awaits, Fingerprint: first.Leg.Fingerprint})
 	equal(t, "awaits nothing", first.Leg.Awaits == "", false)
 	equal(t, "other arguments look the same", s.call("book", `{"a":2}`, ok).Leg.Fingerprint == first.Leg.Fingerprint, false)
-	equal(t, "a prompt's retry counts", s.exchange(telemetry.Request{Method: "prompts/get", State: "state"}, ok).IsToolCall(), false)
+	prompt := s.exchange(telemetry.Request{Method: "prompts/get", State: "state"}, ok)
+	equal(t, "a prompt's retry counts", prompt.IsToolCall(), false)
 }
 
 func TestStartup(t *testing.T) {

@@ -144,7 +144,8 @@ func TestAnnotate(t *testing.T) {
 
 	const prose = `{"run": "r", "prompt": "one two three", "answer": "four"}`
 	_, object = annotated(Options{PayloadLimit: 10}, prose)
-	equal(t, "capped", [2]telemetry.Text{*object.Prompt, *object.Answer}, [2]telemetry.Text{{Text: "one two ", Cut: true}, {Text: "four"}})
+	equal(t, "a long prompt", *object.Prompt, telemetry.Text{Text: "one two ", Cut: true})
+	equal(t, "a short answer", *object.Answer, telemetry.Text{Text: "four"})
 	_, object = annotated(Options{Capture: CaptureNone}, prose)
 	equal(t, "none", [2]telemetry.Text{*object.Prompt, *object.Answer}, [2]telemetry.Text{{Cut: true}, {Cut: true}})
 }

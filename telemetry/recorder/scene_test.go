@@ -88,7 +88,8 @@ func (s *scene) call(tool, arguments string, reply telemetry.Reply) *telemetry.C
 }
 
 func (s *scene) list(tools string) {
-	s.exchange(telemetry.Request{Method: methodToolsList}, telemetry.Reply{Tools: raw(tools), Result: raw(`{"tools":` + tools + `}`)})
+	s.exchange(telemetry.Request{Method: methodToolsList},
+		telemetry.Reply{Tools: raw(tools), Result: raw(`{"tools":` + tools + `}`)})
 }
 
 func raw(text string) telemetry.Raw { return telemetry.Raw{JSON: []byte(text)} }

@@ -57,7 +57,7 @@ const (
 func (r *Redactor) remember(value string) {
 	value = value[schemeLength(value):]
 	if len(value) >= shortestKnown && len(r.known) < maxKnown && !isWord(value) &&
-		!strings.Contains(telemetry.Redacted, value) && !slices.Contains(r.known, value) {
+		!strings.Contains(value, strings.Trim(telemetry.Redacted, "[]")) && !slices.Contains(r.known, value) {
 		r.known = append(r.known, value)
 	}
 }

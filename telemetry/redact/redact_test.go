@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -88,7 +89,7 @@ func inResult(text string) string {
 }
 
 func TestSecretsGoAndAllElseStaysAtAnyDepthOfEscapes(t *testing.T) {
-	for _, marked := range append(secretsInText, harmlessTexts...) {
+	for _, marked := range slices.Concat(secretsInText, harmlessTexts) {
 		text, want := readCase(marked)
 		if got := new(Redactor).Text(text, false); got != want {
 			t.Errorf("as text\n got %s\nwant %s", got, want)
@@ -205,7 +206,7 @@ func checkInvariants(t *testing.T, text string, cut bool) {
 
 func TestSplicedTextsKeepTheInvariants(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	all := append(secretsInText[:len(secretsInText):len(secretsInText)], harmlessTexts...)
+	all := slices.Concat(secretsInText, harmlessTexts)
 	for range 2000 {
 		var text strings.Builder
 		for range 1 + random.IntN(4) {
@@ -218,7 +219,7 @@ func TestSplicedTextsKeepTheInvariants(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for _, marked := range append(secretsInText, harmlessTexts...) {
+	for _, marked := range slices.Concat(secretsInText, harmlessTexts) {
 		text, _ := readCase(marked)
 		f.Add(text, false)
 	}

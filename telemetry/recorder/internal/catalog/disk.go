@@ -35,6 +35,9 @@ func (c *Catalog) sync() {
 		c.load()
 		return
 	}
+	if c.View("", time.Now()) == (View{}) {
+		c.load() // another proxy may have saved a list since, which a name alone must not replace
+	}
 	c.mu.Lock()
 	content, list := file{Name: c.name}, c.latest
 	content.Stale = list != nil && list.changes != c.changes

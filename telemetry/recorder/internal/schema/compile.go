@@ -40,8 +40,10 @@ func (s *Schema) compile() {
 	if compiler.AddResource(location, document) != nil {
 		return
 	}
-	if s.compiled, _ = compiler.Compile(location); !watch.unbounded.Load() {
-		s.weight.Store(int64(len(s.source)) + watch.patternSteps.Load())
+	if s.compiled, _ = compiler.Compile(location); s.compiled == nil {
+		s.weight.Store(1) // nothing will be checked
+	} else if repeats := expandedReferences(document); repeats < unbounded && !watch.backtracks.Load() {
+		s.weight.Store((int64(len(s.source)) + watch.patternSteps.Load()) * int64(1+repeats))
 	}
 }
 
@@ -50,17 +52,12 @@ func (s *Schema) compile() {
 type watch struct {
 	schema       *Schema
 	patternSteps atomic.Int64
-	unbounded    atomic.Bool
+	backtracks   atomic.Bool // or may: a value can be a pattern too
 }
 
 func (w *watch) compileKeywords(_ *jsonschema.CompilerContext, keywords map[string]any) (jsonschema.SchemaExt, error) {
-	for _, keyword := range []string{"$ref", "$dynamicRef", "$recursiveRef"} {
-		if keywords[keyword] != nil {
-			w.unbounded.Store(true)
-		}
-	}
 	if format, _ := keywords["format"].(string); format == "regex" {
-		w.unbounded.Store(true)
+		w.backtracks.Store(true)
 	}
 	return w, nil
 }
@@ -79,7 +76,7 @@ func (w *watch) compilePattern(pattern string) (jsonschema.Regexp, error) {
 		w.patternSteps.Add(int64(len(program.Inst)))
 		return regexp.Compile(pattern)
 	}
-	w.unbounded.Store(true)
+	w.backtracks.Store(true)
 	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)
 	if err != nil {
 		return nil, err

@@ -19,8 +19,10 @@ import (
 const (
 	// budget is how long a check may keep a call waiting.
 	budget = 250 * time.Millisecond
-	// rest is how long a schema is left alone after a check of it was overdue.
-	rest = time.Minute
+	// A schema is left alone after a check of it was overdue: briefly the first time, when a busy machine is the
+	// likelier cause.
+	firstRest = 2 * time.Second
+	laterRest = time.Minute
 	// inlineWork is the most that a schema's weight times a value's size may come to for a check that nothing
 	// can interrupt. At worst that takes some tens of milliseconds.
 	inlineWork = 4 << 20
@@ -40,6 +42,7 @@ type Schema struct {
 
 	// restUntil is in Unix nanoseconds, and 0 unless a check was overdue. Checks that are running give up on it.
 	restUntil atomic.Int64
+	hasRested atomic.Bool
 }
 
 // New returns the schema that source holds, or nil if source is empty or null.
@@ -62,7 +65,7 @@ func (s *Schema) Check(value []byte) Finding {
 	if s == nil || len(value) > telemetry.CheckLimit || s.resting() {
 		return Finding{}
 	}
-	if weight := s.weight.Load(); weight > 0 && weight*int64(len(value)) <= inlineWork {
+	if weight := s.weight.Load(); weight > 0 && int64(len(value)) <= inlineWork/weight {
 		return s.check(value)
 	}
 	return s.checkWithinBudget(value)
@@ -100,6 +103,10 @@ func (s *Schema) checkOrRest(value []byte) Finding {
 	overdue := time.AfterFunc(budget-budget/10, func() {
 		s.restUntil.Store(math.MaxInt64)
 		<-stopped
+		rest := firstRest
+		if s.hasRested.Swap(true) {
+			rest = laterRest
+		}
 		s.restUntil.Store(time.Now().Add(rest).UnixNano())
 	})
 	defer close(stopped)

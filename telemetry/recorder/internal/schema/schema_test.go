@@ -99,6 +99,22 @@ func TestAnOverdueCheckIsCalledOffAndItsSchemaRests(t *testing.T) {
 	}
 }
 
+func TestOnlyASchemaWithABoundIsCheckedInline(t *testing.T) {
+	for source, want := range map[string]bool{
+		`{"properties": {"id": {"pattern": "^a{3}$"}}}`:                           true,
+		`{"$defs": {"a": {"type": "string"}}, "items": {"$ref": "#/$defs/a"}}`:    true,
+		`{"$defs": {"a": {"items": {"$ref": "#/$defs/a"}}}, "$ref": "#/$defs/a"}`: false,
+		`{"$defs": {"a": {"$anchor": "a"}}, "$ref": "#a"}`:                        false,
+		`{"$ref": "https://json-schema.org/draft/2020-12/schema"}`:                false,
+		`{"pattern": "(?=a)"}`: false,
+	} {
+		schema := New([]byte(source))
+		if schema.check([]byte(`1`)); schema.weight.Load() > 0 != want {
+			t.Errorf("%s has the weight %d", source, schema.weight.Load())
+		}
+	}
+}
+
 func TestRealSchemasCanBeUsed(t *testing.T) {
 	for _, name := range []string{"tools/github.json", "airline/tools.json", "retail/tools.json", "tools/mcphallu.json"} {
 		file, err := os.Open(testenv.Shared(t, "data/"+name))
