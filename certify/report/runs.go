@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/internal/termtext"
@@ -56,7 +57,7 @@ func (l *RunList) Write(w io.Writer, terminal Terminal) error {
 	p.grid(g)
 	p.line()
 	p.line(piece{sum + ": " + l.counts(), inkBold})
-	p.line(piece{"Look at one: " + showLine(l.example, terminal.Flags), inkFaint})
+	p.line(piece{"Look at one: " + showCommand(&certify.Certificate{}, l.example, terminal), inkFaint})
 	return p.writeTo(w)
 }
 

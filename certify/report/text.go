@@ -14,12 +14,6 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// Terminal says how to write for a terminal.
-type Terminal struct {
-	Colour bool
-	Flags  []string // what a suggested command needs in order to find the same data, such as --data DIR
-}
-
 // Widths past which recorded text is cut. A run's id is never cut, since it is there to be copied.
 const (
 	nameWidth    = 40
@@ -36,7 +30,7 @@ func Text(w io.Writer, c *certify.Certificate, terminal Terminal) error {
 	p.errors(c, "Commonest errors", false)
 	p.errors(c, "Expected errors, which are no failures", true)
 	p.bullets("Warnings", c.Warnings)
-	p.bullets("Next", nextSteps(c, terminal.Flags))
+	p.bullets("Next", nextSteps(c, terminal))
 	p.line()
 	p.line(verdictWord(c.Verdict), piece{fmt.Sprintf("  certificate %s, made %s by mcpcert %s",
 		c.ID, moment(c.Time), c.Version), inkFaint})
@@ -80,7 +74,7 @@ func (p *page) bullets(title string, items []string) {
 }
 
 // nextSteps lists the advice of failed checks, then that of inconclusive ones, then a command to start with.
-func nextSteps(c *certify.Certificate, flags []string) []string {
+func nextSteps(c *certify.Certificate, terminal Terminal) []string {
 	var steps []string
 	var run string
 	var moreRuns, moreTasks int64
@@ -105,7 +99,7 @@ func nextSteps(c *certify.Certificate, flags []string) []string {
 			"would not settle it.", wording.Count(moreTasks, "task")))
 	}
 	if run != "" {
-		steps = append(steps, "Look at a run: "+showCommand(c, run, flags))
+		steps = append(steps, "Look at a run: "+showCommand(c, run, terminal))
 	}
 	return steps
 }
@@ -118,19 +112,11 @@ func metricsWith(c *certify.Certificate, verdict certify.Verdict) []certify.Metr
 	return slices.DeleteFunc(metrics, func(m certify.Metric) bool { return m.Verdict != verdict })
 }
 
-func showCommand(c *certify.Certificate, run string, flags []string) string {
-	if c.Suite != nil {
-		flags = append([]string{"--suite", c.Suite.Path}, flags...)
+func showCommand(c *certify.Certificate, run string, terminal Terminal) string {
+	if c.Suite != nil && c.Suite.Path != terminal.UsualSuite {
+		terminal.Flags = append([]string{"--suite", c.Suite.Path}, terminal.Flags...)
 	}
-	return showLine(run, flags)
-}
-
-// showLine is the command that shows a run.
-func showLine(run string, flags []string) string {
-	if strings.HasPrefix(run, "-") {
-		return commandLine(slices.Concat([]string{"mcpcert", "show"}, flags, []string{"--", run})...)
-	}
-	return commandLine(append([]string{"mcpcert", "show", run}, flags...)...)
+	return terminal.show(run)
 }
 
 // List writes a line for each kept certificate.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -112,21 +111,9 @@ func (a *app) printCertificate(certificate *certify.Certificate, as format) erro
 	if as == formatJSON {
 		return report.JSON(a.stdout, certificate)
 	}
-	return report.Text(a.stdout, certificate, a.terminal())
-}
-
-func (a *app) terminal() report.Terminal {
-	terminal := report.Terminal{Colour: colourful(a.stdout)}
-	if a.dataFlag != "" {
-		terminal.Flags = append(terminal.Flags, "--data", a.dataFlag)
-	}
-	if a.storeFlag != "" && !strings.ContainsAny(a.storeFlag, "@?") { // else it may hold a password
-		terminal.Flags = append(terminal.Flags, "--store", a.storeFlag)
-	}
-	if a.configFlag != "" {
-		terminal.Flags = append(terminal.Flags, "--config", a.configFlag)
-	}
-	return terminal
+	terminal := a.terminal()
+	terminal.UsualSuite = a.config.forAgent(certificate.Agent).Suite
+	return report.Text(a.stdout, certificate, terminal)
 }
 
 // warnOfMisspeltAgent speaks up where an agent seems to miss its own settings by a slip.

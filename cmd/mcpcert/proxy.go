@@ -19,7 +19,7 @@ type proxyFlags struct {
 }
 
 func newProxyCommand(a *app) *cobra.Command {
-	var f proxyFlags
+	f := proxyFlags{capture: recorder.CaptureRedacted}
 	cmd := &cobra.Command{
 		Use:   "proxy [flags] (-- COMMAND [ARG...] | --listen ADDR --upstream URL)",
 		Short: "Stand in front of an MCP server, and record every call",

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var suggestion = regexp.MustCompile(`(?m)^  mcpcert (.*)$`)
+var suggestion = regexp.MustCompile(`(?m)^  \S*mcpcert (.*)$`)
 
 func TestDemoPassesOneReleaseFailsTheOtherAndLeavesYourDataAlone(t *testing.T) {
 	u := newUser(t)
