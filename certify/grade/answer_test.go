@@ -41,16 +41,19 @@ func TestAnswerIsAllThatTheAgentSaid(t *testing.T) {
 	say := func(role telemetry.Role, text string, cut bool) telemetry.Message {
 		return telemetry.Message{Role: role, Text: telemetry.Text{Text: text, Cut: cut}}
 	}
+	talk := func(messages ...telemetry.Message) telemetry.RunObject {
+		return telemetry.RunObject{Messages: messages}
+	}
 	const agent, user = telemetry.RoleAssistant, telemetry.RoleUser
 	for name, c := range map[string]struct {
 		object telemetry.RunObject
 		want   telemetry.Fact
 	}{
-		"in two turns":  {telemetry.RunObject{Messages: []telemetry.Message{say(agent, "A1", false), say(agent, "B2", false)}}, yes},
-		"by the user":   {telemetry.RunObject{Messages: []telemetry.Message{say(user, "A1 B2", false)}}, no},
-		"cut":           {telemetry.RunObject{Messages: []telemetry.Message{say(agent, "A1", true)}}, unknown},
-		"before a cut":  {telemetry.RunObject{Messages: []telemetry.Message{say(agent, "A1 B2", true)}}, yes},
-		"capture off":   {telemetry.RunObject{Messages: []telemetry.Message{say(agent, "", true)}}, unknown},
+		"in two turns":  {talk(say(agent, "A1", false), say(agent, "B2", false)), yes},
+		"by the user":   {talk(say(user, "A1 B2", false)), no},
+		"cut":           {talk(say(agent, "A1", true)), unknown},
+		"before a cut":  {talk(say(agent, "A1 B2", true)), yes},
+		"capture off":   {talk(say(agent, "", true)), unknown},
 		"not on record": {telemetry.RunObject{Prompt: &telemetry.Text{Text: "A1 B2"}}, unknown},
 		"and cut off":   {telemetry.RunObject{Finished: new(false)}, no},
 	} {

@@ -58,13 +58,13 @@ func (p *runPage) cause() string {
 }
 
 func (p *runPage) summary() {
-	title := "  run " + p.run.Run
+	title := []string{"  run " + p.run.Run}
 	for _, label := range [][2]string{{"agent", p.run.Agent}, {"release", p.run.Release}, {"task", p.run.Task}} {
 		if label[1] != "" {
-			title += ", " + label[0] + " " + label[1]
+			title = append(title, label[0]+" "+label[1])
 		}
 	}
-	p.line(p.word(), piece{title, inkBold})
+	p.line(p.word(), piece{strings.Join(title, ", "), inkBold})
 	for _, facts := range [][]string{p.recordFacts(), p.gradeFacts(), p.tags()} {
 		if len(facts) > 0 {
 			p.line(unstyled(strings.Join(facts, ", ")))

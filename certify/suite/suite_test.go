@@ -144,7 +144,8 @@ func TestMistakeNamesTheLineAndTheCause(t *testing.T) {
 }
 
 func TestValueThatYAMLTakesForACommentIsRefused(t *testing.T) {
-	_, err := suite.Parse(strings.NewReader("tasks:\n- id: t\n  expect:\n  - tool: a\n    args:\n      order: #W17\n"), "suite.yaml")
+	const text = "tasks:\n- id: t\n  expect:\n  - tool: a\n    args:\n      order: #W17\n"
+	_, err := suite.Parse(strings.NewReader(text), "suite.yaml")
 	if err == nil || !strings.HasPrefix(err.Error(), `suite.yaml:6: "order" has no value`) {
 		t.Errorf("got %v", err)
 	}

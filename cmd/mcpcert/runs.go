@@ -34,8 +34,10 @@ func newRunsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runs",
 		Short: "List runs, each with its grade",
-		Long: fmt.Sprintf(`List runs, oldest first, each graded against its task in the suite. A run that names no task passes or fails
-by its own outcome, if it gives one. A run is ungraded where the record can neither pass nor fail it.
+		Long: fmt.Sprintf(`List runs, oldest first, each graded against its task in the suite.
+
+A run that names no task passes or fails by its own outcome, if it gives one. A run is ungraded where the record can
+neither pass nor fail it.
 
 --tool, --outcome, --failed, --slower-than and --trace pick the runs that have such a call; --grade picks by how
 the run itself went. A terminal is shown the newest %d, unless --limit says otherwise; a pipe or a file gets all.`,

@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -18,10 +19,8 @@ var variable = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)(:-[^}]
 // DecodeYAML implements Decoder.
 func (t *EnvText) DecodeYAML(n *Node) error {
 	t.Position = n.Position
-	for _, use := range variable.FindAllString(n.Text, -1) {
-		if use == "${" {
-			return n.Errorf("%.60q: write a variable as ${NAME} or ${NAME:-default}, and a plain ${ as $${", n.Key)
-		}
+	if slices.Contains(variable.FindAllString(n.Text, -1), "${") {
+		return n.Errorf("%.60q: write a variable as ${NAME} or ${NAME:-default}, and a plain ${ as $${", n.Key)
 	}
 	return n.Decode(&t.Text)
 }

@@ -17,11 +17,23 @@ type jsonParser struct {
 func parseJSON(src source) (*Node, error) {
 	// The token reader's errors have no reliable offset, so the syntax is checked first.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(src.data, new(json.RawMessage))); ok {
-		return nil, src.at(int(syntax.Offset)-1).Errorf("not valid JSON: %w", syntax)
+		return nil, src.jsonError(syntax)
 	}
 	p := jsonParser{source: src, decoder: json.NewDecoder(bytes.NewReader(src.data)), line: 1}
 	p.decoder.UseNumber()
 	return p.value("", 0)
+}
+
+func (s source) jsonError(syntax *json.SyntaxError) error {
+	offset := max(int(syntax.Offset)-1, 0)
+	before, at := bytes.TrimRight(s.data[:offset], " \t\n"), s.at(offset)
+	if bytes.HasSuffix(before, []byte(",")) && (s.data[offset] == '}' || s.data[offset] == ']') {
+		return s.at(len(before)).Errorf("not valid JSON: remove the comma after the last item")
+	}
+	if slip := strayText(s.line(at.Line)); slip != "" {
+		return at.Errorf("%s", slip)
+	}
+	return at.Errorf("not valid JSON: %w", syntax)
 }
 
 func (p *jsonParser) next() (json.Token, Position, error) {

@@ -15,6 +15,12 @@ func (s source) syntaxError(err error) error {
 		return fmt.Errorf("%s: not valid YAML: %w", s.name, err)
 	}
 	at, opened := Position{s.name, max(load.Mark.Line, 1)}, Position{s.name, max(load.ContextMark.Line, 1)}
+	// The parser takes a stray line for the start of a longer text, and stumbles only further on.
+	for number := max(at.Line-2, 1); number <= at.Line; number++ {
+		if slip := strayText(s.line(number)); slip != "" {
+			return Position{s.name, number}.Errorf("%s", slip)
+		}
+	}
 	line := s.line(at.Line)
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	says := func(words string) bool { return strings.Contains(load.Message, words) }
@@ -31,6 +37,19 @@ func (s source) syntaxError(err error) error {
 		return opened.Errorf("not valid YAML: %s for the bracket that is opened here", load.Message)
 	}
 	return at.Errorf("not valid YAML: %s%s", load.Message, remedy(load.Message))
+}
+
+// strayText recognises what comes along when a file is pasted from a page or a chat.
+func strayText(line string) string {
+	switch line = strings.TrimLeft(line, " \t"); {
+	case strings.HasPrefix(line, "```"):
+		return "this line is a Markdown fence; remove it, and the one that closes it"
+	case strings.HasPrefix(line, "//"):
+		return "// starts no comment: JSON has none, and YAML's start with #"
+	case strings.HasPrefix(line, "\u00a0") || strings.Contains(line, ":\u00a0") || strings.HasPrefix(line, "-\u00a0"):
+		return "this line has a no-break space (U+00A0) where a plain space is needed"
+	}
+	return ""
 }
 
 func remedy(complaint string) string {

@@ -52,8 +52,12 @@ func TestValuesStayAsWritten(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	for name, clean := range map[string]string{"f.yaml": "a: |\n  é\n  b\nc: 1\n", "f.json": "{\n\"a\": \"é\\nb\\n\",\n\"c\": 1}\n"} {
-		saved := []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean}
+	for name, clean := range map[string]string{
+		"f.yaml": "a: |\n  é\n  b\nc: 1\n", "f.json": "{\n\"a\": \"é\\nb\\n\",\n\"c\": 1}\n",
+	} {
+		saved := []string{
+			"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"), "\n\n" + clean,
+		}
 		for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 			wide, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(saved[1])
 			saved = append(saved, wide)
@@ -90,6 +94,11 @@ func TestBrokenFileNamesTheLineAndTheCause(t *testing.T) {
 		{"a: 1\nb: \x1b\n", "f.yaml:2", "U+001B"},
 		{"a: &a [*a]\n", "f.yaml:1", "inside the value"},
 		{"a: {<<: 1}\n", "f.yaml:1", "a map to merge"},
+		{"```yaml\na: 1\n```\n", "f.yaml:1", "Markdown fence"},
+		{"a:\n  - b:\u00a01\n    c: 2\n", "f.yaml:2", "no-break space"},
+		{"// note\n{\n\"a\": 1}", "f.json:1", "no comment"},
+		{"{\n// note\n\"a\": 1}", "f.json:2", "no comment"},
+		{"{\n\"a\": 1,\n}", "f.json:2", "remove the comma"},
 		{bomb, "f.yaml:18", "aliases expand"},
 		{strings.Repeat("[", 300) + strings.Repeat("]", 300), "f.yaml:1", "nested deeper"},
 		{strings.Repeat(`{"a":`, 300) + "1" + strings.Repeat("}", 300), "f.json:1", "nested deeper"},

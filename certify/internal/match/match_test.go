@@ -51,7 +51,8 @@ func TestMatch(t *testing.T) {
 		{"{$$gt: 1}", `{"$gt":1}`, `{"$$gt":1} 2`, ""},
 	} {
 		p := patternOf(t, "a: "+c.pattern)
-		for want, values := range map[telemetry.Fact]string{telemetry.Yes: c.yes, telemetry.No: c.no, telemetry.NotKnown: c.unknown} {
+		byFact := map[telemetry.Fact]string{telemetry.Yes: c.yes, telemetry.No: c.no, telemetry.NotKnown: c.unknown}
+		for want, values := range byFact {
 			for value := range strings.FieldsSeq(values) {
 				v := Arguments(telemetry.Payload{JSON: `{"a":` + value + `}`})
 				if got := p.Match(v); got != want || (len(p.Differences(v)) > 0) != (want == telemetry.No) {
