@@ -123,7 +123,8 @@ func (a *adder) addCall(run *runRow, call *telemetry.Call) error {
 	if start == noTime {
 		when = nanos(run.Start)
 	}
-	n, err := a.affect(`INSERT OR FAIL INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+	n, err := a.affect(`INSERT OR FAIL INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO NOTHING`,
 		run.id, start, int64(call.Position), call.SpanID[:], call.IsToolCall(), pack(facts, call), when,
 		!call.ImportedAt.IsZero(), call.Server, call.Tool, string(call.Outcome), fold.Failed(call),
 		measured(call.Duration, call.Timed), call.TraceID[:], a.lastBody+1)

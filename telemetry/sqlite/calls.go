@@ -13,15 +13,8 @@ func (s *store) Calls(ctx context.Context, query telemetry.CallQuery) iter.Seq2[
 		return t.search(callsQuery(&query), func(rows *sql.Rows) error {
 			var run runRow
 			var packedFacts, packedDetails string
-			var body int64
-			if err := scanRun(rows, &run, &packedFacts, &body); err != nil {
-				return err
-			}
-			// Payloads are fetched apart, so that no sort has to carry them.
 			call := new(telemetry.Call)
-			err := t.scan(`SELECT details, arguments, result FROM bodies WHERE id = ?`, []any{body},
-				&packedDetails, &call.Arguments.JSON, &call.Result.JSON)
-			if err != nil {
+			if err := scanRun(rows, &run, &packedFacts, &packedDetails, &call.Arguments.JSON, &call.Result.JSON); err != nil {
 				return err
 			}
 			if err := unpackCall(packedFacts, packedDetails, call); err != nil {
@@ -65,5 +58,9 @@ func callsQuery(q *telemetry.CallQuery) clause {
 			then("ORDER BY c.time DESC, r.run DESC, c.position DESC, c.span DESC LIMIT ?", q.Last).
 			then(") c CROSS JOIN runs r ON r.id = c.run")
 	}
-	return sqlOf("SELECT " + runColumns + ", c.facts, c.body").with(from).then("ORDER BY c.time, r.run, c.position, c.span")
+	// Payloads are joined afterwards, so that no sort has to carry them. SQLite merges no subquery with a LIMIT into
+	// a join, and the left side of a CROSS JOIN sets the order.
+	return sqlOf("SELECT " + runColumns + ", r.facts, b.details, b.arguments, b.result FROM").
+		then("(SELECT " + runColumns + ", c.facts, c.body").with(from).
+		then("ORDER BY c.time, r.run, c.position, c.span LIMIT -1) r CROSS JOIN bodies b ON b.id = r.body")
 }

@@ -8,7 +8,7 @@ import (
 
 // Expiry works in steps, and rests between them so that other writers get their turn.
 const (
-	runsPerStep  = 500
+	runsPerStep  = 250
 	callsPerStep = 20_000 // a step ends after the run that passes this
 	notesPerStep = 5000
 	restPerStep  = 30 * time.Millisecond
@@ -43,7 +43,8 @@ const uncited = `NOT EXISTS (SELECT 1 FROM citations WHERE run = r.run)`
 // runs deletes some of the runs that have ended.
 func (e *expiry) runs(t *txn) (more bool, err error) {
 	var ended []runRow
-	const query = `SELECT ` + runColumns + ` FROM runs r WHERE id > ? AND ending < ? AND ` + uncited + ` ORDER BY id LIMIT ?`
+	const query = `SELECT ` + runColumns + ` FROM runs r
+		WHERE id > ? AND ending < ? AND ` + uncited + ` ORDER BY id LIMIT ?`
 	err = t.each(query, []any{e.after, e.before, runsPerStep}, func(rows *sql.Rows) error {
 		ended = append(ended, runRow{})
 		return scanRun(rows, &ended[len(ended)-1])
@@ -85,8 +86,8 @@ func (t *txn) expireRun(run *runRow) (calls int64, err error) {
 
 // strays deletes the old requests that make no run, and the names of old batches.
 func (e *expiry) strays(t *txn) (more bool, err error) {
-	_, err = t.exec(`DELETE FROM calls WHERE start < ? AND run IN (SELECT id FROM runs r WHERE NOT present AND `+uncited+`)`,
-		e.before)
+	_, err = t.exec(`DELETE FROM calls WHERE start < ?
+		AND run IN (SELECT id FROM runs r WHERE NOT present AND `+uncited+`)`, e.before)
 	if err == nil {
 		_, err = t.exec(`DELETE FROM batches WHERE newest < ?`, e.before)
 	}

@@ -22,6 +22,7 @@ func fillAsFormat1(t *testing.T, store telemetry.Store) {
 			Labels: telemetry.Labels{Agent: "shop", Release: "v1", Run: run, Task: "t"}, Server: "orders", Source: telemetry.Suite,
 		}
 	}
+	const object = `{"imported":true,"duration_ns":5,"answer":{"text":"done"}}`
 	imported := span(3, "old")
 	imported.Start, imported.Duration, imported.Timed, imported.Source = time.Time{}, 0, false, telemetry.Import
 	must(t, store.Add(t.Context(), &telemetry.Batch{Name: "first", Calls: []telemetry.Call{{
@@ -37,7 +38,7 @@ func fillAsFormat1(t *testing.T, store telemetry.Store) {
 		Span: imported, Method: "tools/call", Tool: "get", Outcome: telemetry.OK,
 		ImportedAt: day.Add(4 * time.Second), Position: 1, Round: 2,
 	}}, Notes: []telemetry.Note{
-		{Span: span(4, "old"), Kind: telemetry.NoteRun, Body: []byte(`{"imported":true,"duration_ns":5,"answer":{"text":"done"}}`)},
+		{Span: span(4, "old"), Kind: telemetry.NoteRun, Body: []byte(object)},
 		{Span: span(5, "live"), Kind: telemetry.NoteStartup, Body: []byte(`{"answered":true}`)},
 	}}))
 	must(t, store.KeepCertificate(t.Context(), telemetry.KeptCertificate{

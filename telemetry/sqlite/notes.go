@@ -31,8 +31,8 @@ func (t *txn) addNote(note *telemetry.Note) error {
 	return err
 }
 
-const selectNotes = `SELECT kind, span, first, start, duration, agent, release, run, task, server, source, trace, parent,
-	body FROM notes r`
+const selectNotes = `SELECT kind, span, first, start, duration, agent, release, run, task, server, source,
+	trace, parent, body FROM notes r`
 
 func scanNote(rows *sql.Rows) (*fold.Note, error) {
 	note := new(fold.Note)

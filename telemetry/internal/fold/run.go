@@ -16,7 +16,8 @@ func Run(head *Head, legs []telemetry.Call, notes []Note) (*telemetry.Run, error
 	if err != nil {
 		return nil, err
 	}
-	run := &telemetry.Run{Labels: head.Labels, Source: head.Source, Fallbacks: head.Fallbacks, Start: head.Start, Object: object}
+	run := &telemetry.Run{Labels: head.Labels, Source: head.Source, Fallbacks: head.Fallbacks, Start: head.Start}
+	run.Object = object
 	var watch stopwatch
 	for i := range legs {
 		watch.add(&legs[i])

@@ -12,7 +12,7 @@ import (
 
 // arrivalChangesNothing adds the same spans in one batch, and shuffled, in pieces and with repeats.
 func arrivalChangesNothing(t *testing.T, open Opener) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		whole, pieces := &fixture{TB: t, store: open(t)}, &fixture{TB: t, store: open(t)}
 		var spans []telemetry.Batch

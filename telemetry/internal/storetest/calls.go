@@ -62,7 +62,9 @@ func callComesBackWhole(f *fixture) {
 }
 
 func hostileLabels(f *fixture) {
-	names := []string{`'; DROP TABLE calls; --`, `a\`, `a\'"`, "%", "?", "{x:String}", "$1", "a\x00b", "a", "A", "\xff", "007", "7"}
+	names := []string{
+		`'; DROP TABLE calls; --`, `a\`, `a\'"`, "%", "?", "{x:String}", "$1", "a\x00b", "a", "A", "\xff", "007", "7",
+	}
 	for i, name := range names {
 		f.add(f.call(name, i, name, release(name), task(name), server(name)))
 	}

@@ -29,14 +29,16 @@ func importTwice(f *fixture) {
 	f.addBatch(f.imported("r", 10, "e d c b a"))
 	f.addBatch(f.imported("r", 20, "e d c b a"))
 	run := f.onlyRun()
-	f.equal("run", []any{run.Start, run.Timed, run.Source, tools(run.Calls)}, []any{at(10), false, telemetry.Import, "e d c b a"})
+	f.equal("run", []any{run.Start, run.Timed, run.Source, tools(run.Calls)},
+		[]any{at(10), false, telemetry.Import, "e d c b a"})
 	f.equal("start of a call", run.Calls[4].Start, at(10))
 	f.equal("calls", f.calls(telemetry.CallQuery{}), run.Calls)
 	tally := f.tallyAll()
 	f.equal("tally", []int{int(tally.Calls), len(tally.Latency), len(tally.RunTimes)}, []int{5, 0, 0})
 
 	f.addNotes(f.object(telemetry.Labels{Run: "r"}, 30, telemetry.RunObject{Time: new(at(3))}))
-	f.equal("calls move with their run", tools(f.calls(telemetry.CallQuery{Filter: telemetry.Filter{Until: at(4)}})), "e d c b a")
+	early := telemetry.CallQuery{Filter: telemetry.Filter{Until: at(4)}}
+	f.equal("calls move with their run", tools(f.calls(early)), "e d c b a")
 }
 
 func laterImportReplaces(f *fixture) {

@@ -34,8 +34,9 @@ func legsAreJoined(f *fixture) {
 
 		f.call("left", 41, "export", goesOn(telemetry.LegTask, "h")),
 	)
+	summary := func(c telemetry.Call) string { return fmt.Sprint(c.Tool, ":", c.Outcome, ":", c.Duration) }
 	f.equal("runs", list(f.runs(telemetry.RunQuery{}), func(r telemetry.Run) string {
-		return "[" + list(r.Calls, func(c telemetry.Call) string { return fmt.Sprint(c.Tool, ":", c.Outcome, ":", c.Duration) }) + "]"
+		return "[" + list(r.Calls, summary) + "]"
 	}), "[export:tool_error:3.1s get:ok:100ms] [pay:ok:200ms] [get:ok:200ms] "+
 		"[get:transport_error:100ms get:ok:100ms] [export:unknown:100ms]")
 	f.equal("legs", len(f.calls(telemetry.CallQuery{})), 12)

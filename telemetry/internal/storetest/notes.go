@@ -79,6 +79,7 @@ func writersAreTallied(f *fixture) {
 		{telemetry.Filter{Labels: telemetry.Labels{Release: "v1", Task: "t"}, Server: "orders"}, 1 + 2 + 4, 1},
 	} {
 		tally := f.tally(c.filter, telemetry.TallyPlan{Now: at(now)})
-		f.equal(fmt.Sprintf("lost and silent in %+v", c.filter), []int64{tally.Lost, tally.SilentWriters}, []int64{c.lost, c.silent})
+		f.equal(fmt.Sprintf("lost and silent in %+v", c.filter),
+			[]int64{tally.Lost, tally.SilentWriters}, []int64{c.lost, c.silent})
 	}
 }
