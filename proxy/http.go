@@ -24,8 +24,6 @@ type HTTPOptions struct {
 	Upstream *Upstream
 	// Mounted are the servers, each reached under /NAME, when Upstream is nil.
 	Mounted []Upstream
-	// UpstreamTLS checks https servers. Nil means the system's roots.
-	UpstreamTLS *tls.Config
 	// PublicURL is where clients reach the proxy. When it is set, OAuth's resource metadata names it in place of the
 	// server.
 	PublicURL string
@@ -39,6 +37,7 @@ type HTTPOptions struct {
 type Upstream struct {
 	Name string
 	URL  string
+	TLS  *tls.Config // checks an https server; nil means the system's roots
 }
 
 // HTTP stands between clients and HTTP servers, Streamable or legacy.

@@ -236,7 +236,7 @@ func TestHTTPChecksTheServersCertificate(t *testing.T) {
 	}
 	roots := x509.NewCertPool()
 	roots.AddCert(upstream.Certificate())
-	s := startProxy(t, upstream.URL, func(o *HTTPOptions) { o.UpstreamTLS = &tls.Config{RootCAs: roots} })
+	s := startProxy(t, upstream.URL, func(o *HTTPOptions) { o.Upstream.TLS = &tls.Config{RootCAs: roots} })
 	for range 2 {
 		s.post(call(1, "a")).is(200, result(1))
 	}

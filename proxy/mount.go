@@ -47,7 +47,7 @@ func newMounts(options HTTPOptions) (ms *mounts, err error) {
 		}
 	}
 	if options.Upstream != nil {
-		ms.only, err = ms.newMount(*options.Upstream, "", options)
+		ms.only, err = ms.newMount(*options.Upstream, "")
 		return ms, err
 	}
 	if len(options.Mounted) == 0 {
@@ -59,7 +59,7 @@ func newMounts(options HTTPOptions) (ms *mounts, err error) {
 		if !mountName.MatchString(server.Name) {
 			return nil, fmt.Errorf("server %q: a name that is part of a URL may have only letters, digits and _.~-", server.Name)
 		}
-		if ms.byName[server.Name], err = ms.newMount(server, "/"+server.Name, options); err != nil {
+		if ms.byName[server.Name], err = ms.newMount(server, "/"+server.Name); err != nil {
 			return nil, fmt.Errorf("server %s: %w", server.Name, err)
 		}
 		prefixes = append(prefixes, "/"+server.Name)
@@ -72,12 +72,12 @@ func newMounts(options HTTPOptions) (ms *mounts, err error) {
 	return ms, nil
 }
 
-func (ms *mounts) newMount(server Upstream, prefix string, options HTTPOptions) (*mount, error) {
+func (ms *mounts) newMount(server Upstream, prefix string) (*mount, error) {
 	u, err := parseHTTPURL(server.URL)
 	if err != nil {
 		return nil, fmt.Errorf("the upstream URL %w", err)
 	}
-	upstream, err := relay.NewUpstream(u, options.UpstreamTLS)
+	upstream, err := relay.NewUpstream(u, server.TLS)
 	if err != nil {
 		return nil, err
 	}

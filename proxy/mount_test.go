@@ -38,7 +38,8 @@ func TestMountedServersKeepTheirOwnPaths(t *testing.T) {
 
 func TestBadUpstreamsAreRefusedWithoutTheirSecrets(t *testing.T) {
 	for _, server := range []Upstream{
-		{"a", "localhost:1/?key=hunter2"}, {"a", "http://me:hunter2/x@host/"}, {"a", "http:///hunter2"}, {"a/b", "http://host/"},
+		{Name: "a", URL: "localhost:1/?key=hunter2"}, {Name: "a", URL: "http://me:hunter2/x@host/"},
+		{Name: "a", URL: "http:///hunter2"}, {Name: "a/b", URL: "http://host/"},
 	} {
 		if _, err := NewHTTP(HTTPOptions{Mounted: []Upstream{server}}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%v: %v", server, err)

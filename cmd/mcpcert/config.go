@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/internal/mcpclient"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -14,7 +15,10 @@ import (
 // agent can override is a field of certify.Settings. Text that may hold ${VAR} is a yamlfile.EnvText, and a path
 // goes through resolve.
 type config struct {
-	Store yamlfile.EnvText `yaml:"store"`
+	Store        yamlfile.EnvText              `yaml:"store"`
+	Retention    retention                     `yaml:"retention"`
+	JournalLimit byteSize                      `yaml:"journal_limit"`
+	Servers      map[string]mcpclient.Settings `yaml:"servers"`
 	certify.Settings
 	Agents map[string]certify.Settings `yaml:"agents"`
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,23 +16,26 @@ import (
 type proxyFlags struct {
 	labelFlags
 	capture recorder.Capture
-	http httpProxyFlags
+	http    httpProxyFlags
+	admin   adminFlags
 }
 
 func newProxyCommand(a *app) *cobra.Command {
 	f := proxyFlags{capture: recorder.CaptureRedacted}
 	cmd := &cobra.Command{
-		Use:   "proxy [flags] (-- COMMAND [ARG...] | --listen ADDR --upstream URL)",
+		Use:   "proxy [flags] (-- COMMAND [ARG...] | --listen ADDR --upstream URL | --listen ADDR --config FILE)",
 		Short: "Stand in front of an MCP server, and record every call",
 		Long: `Proxy passes the bytes between a client and an MCP server on unchanged, and records each request with its reply.
 No store or disk can delay or fail a call.
 
 Given a command, it starts that stdio server, and exits as the server did. Given --listen and --upstream, it stands in
-front of an HTTP server, at the same paths, until SIGTERM or Ctrl-C.
+front of an HTTP server, at the same paths, until SIGTERM or Ctrl-C. Given --listen and --config, it stands in front of
+each url in the file's servers:, under /NAME.
 
 A request's own labels come before those of the flags. The proxy reads a configuration file only when --config names one.`,
 		Example: `  mcpcert proxy --agent support --release v7 -- npx -y @modelcontextprotocol/server-filesystem /srv
-  mcpcert proxy --agent support --release v7 --listen 127.0.0.1:8080 --upstream https://orders.example/mcp`,
+  mcpcert proxy --agent support --release v7 --listen 127.0.0.1:8080 --upstream https://orders.example/mcp
+  mcpcert proxy --listen 8080 --config mcpcert.yaml --admin 9464`,
 		Annotations:           map[string]string{noDefaultConfig: ""},
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, command []string) error {
@@ -52,6 +56,8 @@ A request's own labels come before those of the flags. The proxy reads a configu
 	f.labelFlags.register(cmd.Flags())
 	choiceVar(cmd.Flags(), &f.capture, "capture", "how much to keep", recorder.Captures()...)
 	f.http.register(cmd.Flags())
+	f.admin.register(cmd.Flags())
+	a.registerLimits(cmd.Flags())
 	return cmd
 }
 
@@ -59,6 +65,7 @@ A request's own labels come before those of the flags. The proxy reads a configu
 type recording struct {
 	spool    *spool
 	recorder *recorder.Recorder
+	settings recorder.Options
 	options  proxy.Options
 }
 
@@ -68,7 +75,7 @@ func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, er
 	if options.DataDir, err = a.dataPath(); err != nil {
 		return nil, err
 	}
-	r := new(recording)
+	r := &recording{settings: options}
 	if r.spool, err = a.startSpool(ctx); err != nil {
 		return nil, err
 	}
@@ -87,10 +94,19 @@ func (a *app) proxyStdio(ctx context.Context, f *proxyFlags, command []string) e
 	if err != nil {
 		return err
 	}
+	stopAdmin, err := a.startAdmin(&f.admin, recording)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		// A client may start several copies of one server, and each of them must work.
+		a.log.Warn("going on without the admin listener", "cause", err)
+	} else if err != nil {
+		recording.close()
+		return err
+	}
 	stdio := proxy.Stdio{
 		Options: recording.options, Name: f.server, Command: command, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr,
 	}
 	state, err := stdio.Run()
+	stopAdmin()
 	recording.close()
 	if err != nil {
 		return fmt.Errorf("proxy: %w", err)

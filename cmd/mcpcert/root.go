@@ -23,6 +23,7 @@ type app struct {
 	configFlag string
 	logLevel   slog.Level
 	config     *config
+	limits     limitFlags
 }
 
 // noDefaultConfig annotates a command that must not read ./mcpcert.yaml unasked.
@@ -69,6 +70,8 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 		newShowCommand(a),
 		newCertifyCommand(a),
 		newCertificatesCommand(a),
+		newDoctorCommand(a),
+		newPruneCommand(a),
 	)
 	return root
 }
@@ -80,9 +83,15 @@ func (a *app) prepare(cmd *cobra.Command) error {
 	a.log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: a.logLevel}))
 	_, skipDefault := cmd.Annotations[noDefaultConfig]
 	var err error
-	a.config, err = loadConfig(a.configFlag, !skipDefault)
-	return err
+	if a.config, err = loadConfig(a.configFlag, !skipDefault); err != nil {
+		return configError{err}
+	}
+	a.limits.override(a.config)
+	return nil
 }
+
+// configError is a configuration file that cannot be read.
+type configError struct{ error }
 
 // applyVariables gives each flag that was not typed the value of its MCPCERT_ variable.
 func applyVariables(flags *pflag.FlagSet) (err error) {

@@ -17,7 +17,9 @@ const shipDeadline = 1500 * time.Millisecond
 // spool is a journal writer with its shipper running. It is a recorder.Sink.
 type spool struct {
 	*journal.Writer
-	shipper *shipper.Shipper
+	shipper     *shipper.Shipper
+	place       storePlace
+	stopPruning context.CancelFunc
 }
 
 // startSpool returns at once, and fails only on settings that are wrong: never on a disk or a store. The spool
@@ -27,12 +29,16 @@ func (a *app) startSpool(ctx context.Context) (*spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := shipper.Start(ctx, journal.Options{Dir: place.journal, Log: a.log}, place.destination(place.open))
-	return &spool{Writer: s.Writer(), shipper: s}, nil
+	options := journal.Options{Dir: place.journal, MaxSize: int64(a.config.JournalLimit), Log: a.log}
+	s := shipper.Start(ctx, options, place.destination(place.open))
+	pruning, stopPruning := context.WithCancel(ctx)
+	go a.pruneHourly(pruning, place)
+	return &spool{Writer: s.Writer(), shipper: s, place: place, stopPruning: stopPruning}, nil
 }
 
 // Close ships what is left, within shipDeadline, and logs it if anything has to wait for a later process.
 func (s *spool) Close() {
+	s.stopPruning()
 	ctx, cancel := context.WithTimeout(context.Background(), shipDeadline)
 	defer cancel()
 	s.shipper.Close(ctx)
@@ -44,7 +50,7 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 	if err != nil {
 		return err
 	}
-	stage := journal.NewStage(journal.Options{Dir: place.journal, Destinations: place.names()})
+	stage := place.newStage()
 	defer stage.Abort()
 	if err := cmp.Or(fill(stage), stage.Err(), ctx.Err()); err != nil {
 		return err
@@ -55,6 +61,7 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 		return err
 	}
 	defer store.Close()
+	a.settleRetention(place)
 	if err := stage.Commit(); err != nil {
 		return err
 	}
@@ -63,4 +70,8 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 		return fmt.Errorf("the records are safe in the journal, for the next command to ship: %w", err)
 	}
 	return nil
+}
+
+func (p storePlace) newStage() *journal.Stage {
+	return journal.NewStage(journal.Options{Dir: p.journal, Destinations: p.names()})
 }

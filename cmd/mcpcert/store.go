@@ -91,6 +91,7 @@ func (a *app) openStore(ctx context.Context) (telemetry.Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer a.settleRetention(place)
 	var store telemetry.Store
 	open := func(ctx context.Context) (telemetry.Store, error) {
 		opened, err := place.open(ctx)
@@ -113,3 +114,6 @@ func (a *app) openStore(ctx context.Context) (telemetry.Store, error) {
 	}
 	return open(ctx)
 }
+
+// String names the store for a person, without credentials.
+func (p storePlace) String() string { return p.file }

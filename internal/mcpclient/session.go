@@ -1,0 +1,166 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpcert/mcpcert/telemetry/redact"
+)
+
+// Session is an open connection to a server.
+type Session struct {
+	*client.Client
+	Server mcp.Implementation
+
+	server Server
+	stderr lastWords
+}
+
+// quiet keeps the library from logging what it also returns as an error.
+var quiet = slog.New(slog.DiscardHandler)
+
+// Connect starts or dials a server, and shakes hands. The session ends with ctx at the latest.
+func Connect(ctx context.Context, server Server, version string) (*Session, error) {
+	s := &Session{server: server}
+	err := s.open(ctx, version, false)
+	if errors.Is(err, transport.ErrLegacySSEServer) {
+		if legacy := s.open(ctx, version, true); legacy == nil {
+			return s, nil
+		}
+		err = errors.New("no MCP server answers at this URL; check its path")
+	}
+	if err != nil {
+		return nil, s.Explain(err)
+	}
+	return s, nil
+}
+
+func (s *Session) open(ctx context.Context, version string, legacy bool) error {
+	way, err := s.transport(legacy)
+	if err != nil {
+		return err
+	}
+	s.Client = client.NewClient(way)
+	var hello mcp.InitializeRequest
+	hello.Params.ClientInfo = mcp.Implementation{Name: "mcpcert", Version: version}
+	var welcome *mcp.InitializeResult
+	if err = s.Start(ctx); err == nil {
+		welcome, err = s.Initialize(ctx, hello)
+	}
+	if err != nil {
+		_ = s.Close()
+		return err
+	}
+	s.Server = welcome.ServerInfo
+	return nil
+}
+
+func (s *Session) transport(legacy bool) (transport.Interface, error) {
+	server := s.server
+	if server.URL == "" {
+		return transport.NewStdioWithOptions(server.Command[0], nil, server.Command[1:],
+			transport.WithCommandFunc(s.command), transport.WithCommandLogger(quiet)), nil
+	}
+	config, err := server.TLS()
+	if err != nil {
+		return nil, err
+	}
+	web := &http.Client{
+		Transport:     &http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true},
+		CheckRedirect: stayAtOrigin,
+	}
+	if legacy {
+		return transport.NewSSE(server.URL,
+			transport.WithHTTPClient(web), transport.WithHeaders(server.Headers), transport.WithSSELogger(quiet))
+	}
+	return transport.NewStreamableHTTP(server.URL,
+		transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(server.Headers), transport.WithHTTPLogger(quiet))
+}
+
+// stayAtOrigin keeps the configured headers, which are credentials, from any other server.
+func stayAtOrigin(next *http.Request, earlier []*http.Request) error {
+	if first := earlier[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(earlier) > 5 {
+		return fmt.Errorf("the server redirects to %s://%s; give that as its url if you trust it", next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
+func (s *Session) command(ctx context.Context, program string, _, args []string) (*exec.Cmd, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = s.server.Dir, os.Environ(), &s.stderr, time.Second
+	for name, value := range s.server.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd, nil
+}
+
+// Explain words an error of the session for a person, without the server's URL or any other secret.
+func (s *Session) Explain(err error) error {
+	if web, ok := errors.AsType[*url.Error](err); ok {
+		err = web.Err
+	}
+	message := err.Error()
+	switch {
+	case errors.Is(err, transport.ErrAuthorizationRequired), errors.Is(err, transport.ErrUnauthorized):
+		message = "the server wants credentials that it accepts; give them in its headers"
+	case errors.Is(err, context.DeadlineExceeded):
+		message = "no answer came in time"
+	case errors.Is(err, exec.ErrNotFound):
+		message = fmt.Sprintf("there is no program %q on PATH", s.server.Command[0])
+	case errors.Is(err, transport.ErrTransportClosed), errors.Is(err, syscall.EPIPE):
+		message = "the server exited before it answered"
+	}
+	if said := s.stderr.String(); said != "" {
+		message += "; its last words: " + said
+	}
+	var redactor redact.Redactor
+	for _, values := range []map[string]string{s.server.Headers, s.server.Env} {
+		for name, value := range values {
+			redactor.Learn(name, value)
+		}
+	}
+	for i, word := range s.server.Command {
+		redactor.Learn(s.server.Command[max(i-1, 0)], word)
+	}
+	if s.server.URL != "" {
+		message = strings.ReplaceAll(message, s.server.URL, "its URL")
+	}
+	return errors.New(redactor.Text(message, false))
+}
+
+// lastWords keeps the end of what a server writes to stderr.
+type lastWords struct {
+	mu   sync.Mutex
+	tail []byte
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	const kept = 4 << 10
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tail = append(w.tail, p...)
+	w.tail = w.tail[max(0, len(w.tail)-kept):]
+	return len(p), nil
+}
+
+// String returns the last few lines as one.
+func (w *lastWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	lines := strings.Split(strings.TrimSpace(string(w.tail)), "\n")
+	return strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-3):], " ")), " ")
+}
