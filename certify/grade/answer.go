@@ -2,13 +2,7 @@ package grade
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -23,6 +17,9 @@ func (r *reading) checkAnswer() {
 	var passages []string
 	for _, text := range said {
 		whole = whole && !text.Cut && !strings.Contains(text.Text, telemetry.Redacted)
+		if text.Cut { // a number at the cut may have gone on
+			text.Text = strings.TrimRight(text.Text, "0123456789."+separators)
+		}
 		for passage := range strings.SplitSeq(text.Text, telemetry.Redacted) {
 			passages = append(passages, fold(passage))
 		}
@@ -64,39 +61,3 @@ func answerDoubt(run *telemetry.Run) string {
 	}
 	return "the answer, which the task checks, was cut or redacted"
 }
-
-func holds(passages []string, wanted string) bool {
-	ungrouped := ungroup(wanted)
-	return slices.ContainsFunc(passages, func(passage string) bool {
-		return strings.Contains(passage, wanted) || strings.Contains(ungroup(passage), ungrouped)
-	})
-}
-
-// fold evens out case, white space and the ways to encode an accent.
-func fold(text string) string {
-	return strings.Join(strings.FieldsFunc(norm.NFC.String(cases.Fold().String(text)), unicode.IsSpace), " ")
-}
-
-// ungroup drops thousands separators: from 1,250 and 1 250 and 1'250 and 1,25,000, but not from 12,50.
-func ungroup(text string) string {
-	var b strings.Builder
-	for i, r := range text {
-		if i == 0 || !isDigit(text[i-1]) || !strings.ContainsRune(", '’", r) || !startsGroup(text[i+utf8.RuneLen(r):]) {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-func startsGroup(text string) bool {
-	for len(text) > 2 && isDigit(text[0]) && isDigit(text[1]) && text[2] == ',' {
-		text = text[3:]
-	}
-	digits := 0
-	for digits < len(text) && isDigit(text[digits]) {
-		digits++
-	}
-	return digits == 3
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }

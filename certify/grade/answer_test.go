@@ -7,7 +7,7 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-func TestAnswerIgnoresCaseAndThousandsSeparators(t *testing.T) {
+func TestAnswerIsFoundHoweverWrittenButNeverInsideANumber(t *testing.T) {
 	for _, c := range []struct {
 		wanted, said string
 		want         telemetry.Fact
@@ -20,6 +20,17 @@ func TestAnswerIgnoresCaseAndThousandsSeparators(t *testing.T) {
 		{"1250", "12,50 €", no},
 		{"12", "items 1, 2", no},
 		{"250", "room 1 250", yes},
+		{"4", "in 2024", no},
+		{"4", "40 bags, 0.4 kg, 4.5 stars, 4.05 euros, 4,000 miles", no},
+		{"250", "$1,250", no},
+		{"W17", "order W170", no},
+		{"20 hours", "120 hours", no},
+		{"180.1", "$180.15", no},
+		{"4", "In 2024 you had 4.", yes},
+		{"4", "seats 3,4,5", yes},
+		{"64", "64GB", yes},
+		{"180.1", "$180.10", yes},
+		{"1,250", "room 2 1250", yes},
 		{"STRASSE café", "Straße\n  CAFE\u0301", yes},
 		{"1250", "nothing", no},
 		{"1250", "", no},
@@ -52,7 +63,8 @@ func TestAnswerIsAllThatTheAgentSaid(t *testing.T) {
 		"in two turns":  {talk(say(agent, "A1", false), say(agent, "B2", false)), yes},
 		"by the user":   {talk(say(user, "A1 B2", false)), no},
 		"cut":           {talk(say(agent, "A1", true)), unknown},
-		"before a cut":  {talk(say(agent, "A1 B2", true)), yes},
+		"before a cut":  {talk(say(agent, "A1 B2 a", true)), yes},
+		"at a cut":      {talk(say(agent, "A1 B2", true)), unknown},
 		"capture off":   {talk(say(agent, "", true)), unknown},
 		"not on record": {telemetry.RunObject{Prompt: &telemetry.Text{Text: "A1 B2"}}, unknown},
 		"and cut off":   {telemetry.RunObject{Finished: new(false)}, no},

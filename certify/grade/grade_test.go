@@ -237,3 +237,15 @@ func TestResultSchema(t *testing.T) {
 		}
 	}
 }
+
+func TestResultSchemaThatNamesKeysFitsOnlyAnObject(t *testing.T) {
+	grader := graderOf(t, "expect: [{tool: get_a, result: {required: [n]}}]")
+	for text, want := range map[string]telemetry.Fact{`{\"n\":1}`: yes, "no such order": no, "[]": no, "null": no, "": no} {
+		run := runOf("get_a")
+		run.Calls[0].Result.JSON = `{"content":[{"type":"text","text":"` + text + `"}]}`
+		g := grader.Grade(run)
+		if checkFaults(t, run, g); g.Passed != want {
+			t.Errorf("%q: passed is %v, want %v", text, g.Passed, want)
+		}
+	}
+}

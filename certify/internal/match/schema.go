@@ -19,6 +19,8 @@ import (
 type Schema struct {
 	compiled *jsonschema.Schema
 	written  any
+	// ofObject says that it names keys and no type. JSON Schema would then let any text fit, such as "no such order".
+	ofObject bool
 }
 
 // DecodeYAML implements yamlfile.Decoder.
@@ -30,6 +32,7 @@ func (s *Schema) DecodeYAML(n *yamlfile.Node) error {
 		return err
 	}
 	s.written = n.Value()
+	s.ofObject = n.Get("type") == nil && (n.Get("required") != nil || n.Get("properties") != nil)
 	if !affordable(s.written) {
 		return errors.New("a number in the schema is too large or too small to check")
 	}
@@ -94,6 +97,9 @@ func (s *Schema) Fit(v Value) (telemetry.Fact, string) {
 		return telemetry.NotKnown, ""
 	}
 	err := s.compiled.Validate(v.tree)
+	if _, isObject := v.tree.(map[string]any); s.ofObject && !isObject {
+		err = errors.New("the output is not a JSON object")
+	}
 	switch {
 	case err == nil:
 		return telemetry.Yes, ""
