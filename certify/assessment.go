@@ -18,12 +18,13 @@ type assessment struct {
 	metrics  map[string]Metric
 }
 
-func assess(r Request, plan callPlan, tally *telemetry.Tally, graded *gradedRuns) *Certificate {
+func assess(r Request, plan callPlan, tally *telemetry.Tally, graded *gradedRuns, unlabelled int64) *Certificate {
 	a := &assessment{
 		checker: newChecker(r.Settings.Confidence), settings: r.Settings, tally: tally,
 		graded: graded, tasks: graded.byID(), suite: suiteUsed(r, tally.Tasks), metrics: map[string]Metric{},
 	}
 	c := a.describe(r)
+	c.Gaps.UnlabelledRuns = unlabelled
 	a.checkCalls(plan)
 	a.checkRunDuration()
 	a.checkStartup()
@@ -99,8 +100,8 @@ func (a *assessment) conclude(c *Certificate) {
 func (a *assessment) caveats(c *Certificate) []string {
 	caveats := []string{}
 	for _, d := range definitions {
-		if d.standard != nil && a.settings.Thresholds[d.name].Off {
-			caveats = append(caveats, strings.ReplaceAll(d.name, "_", " ")+" not assessed")
+		if d.standard != nil {
+			caveats = append(caveats, a.notAssessed(d.name)...)
 		}
 	}
 	if a.asObserved {
@@ -111,6 +112,20 @@ func (a *assessment) caveats(c *Certificate) []string {
 	} {
 		if limit[1] != "" {
 			caveats = append(caveats, "only "+limit[0]+" "+limit[1])
+		}
+	}
+	return caveats
+}
+
+// notAssessed says where a metric is turned off: for all tools, or for some that were called.
+func (a *assessment) notAssessed(metric string) (caveats []string) {
+	words := strings.ReplaceAll(metric, "_", " ")
+	if a.settings.Thresholds[metric].Off {
+		return []string{words + " not assessed"}
+	}
+	for _, tools := range a.settings.Tools {
+		if tools.Thresholds[metric].Off && a.called(tools.Pattern) {
+			caveats = append(caveats, words+" of "+string(tools.Pattern)+" not assessed")
 		}
 	}
 	return caveats

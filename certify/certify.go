@@ -44,8 +44,29 @@ func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, 
 	if err != nil {
 		return nil, err
 	}
-	c := assess(r, plan, tally, graded)
+	unlabelled, err := countUnlabelled(ctx, store, r.Filter)
+	if err != nil {
+		return nil, err
+	}
+	c := assess(r, plan, tally, graded, unlabelled)
 	return c, c.seal()
+}
+
+// countUnlabelled counts the runs that could be the release's, but name no agent or no release. They are often its
+// worst: an agent that called nothing left no call to take the labels from.
+func countUnlabelled(ctx context.Context, store telemetry.Store, filter telemetry.Filter) (runs int64, err error) {
+	agent, release := filter.Agent, filter.Release
+	filter.Agent, filter.Release = "", ""
+	releases, err := store.Releases(ctx, filter)
+	if err != nil {
+		return 0, fmt.Errorf("listing releases: %w", err)
+	}
+	for _, r := range releases {
+		if (r.Agent == "" || r.Release == "") && cmp.Or(r.Agent, agent) == agent && cmp.Or(r.Release, release) == release {
+			runs += r.Runs
+		}
+	}
+	return runs, nil
 }
 
 // gradeSample grades about r.Sample runs. How many runs can be graded is not known beforehand, so where a first

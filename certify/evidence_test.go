@@ -169,3 +169,47 @@ func TestFaultThatNothingFindsCannotPass(t *testing.T) {
 	s.certify(refundSuite(80, nil), "thresholds: {faults: {wrong_tool: 5%, domain_gap: 5%, tool_misuse: 5%}}").
 		is(certify.Inconclusive, "faults.domain_gap", "faults.tool_misuse").has("faults.wrong_tool", 0, 80)
 }
+
+func TestOwnOutcomesNeverMakeUpForTheSuite(t *testing.T) {
+	s := newShop(t)
+	s.traffic(30, "get_order", func(_ int, c *telemetry.Call) {
+		s.note(telemetry.NoteRun, s.span(c.Run, ""), telemetry.RunObject{Passed: telemetry.Yes})
+	})
+	const settings = noSelection + "confidence: off"
+	s.certify(refundSuite(2, nil), settings).is(certify.Inconclusive, "task_pass_rate").
+		says("task_pass_rate", "2 tasks of the suite never ran")
+	s.refunds(2, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
+	s.certify(refundSuite(2, nil), settings).is(certify.Fail, "task_pass_rate").has("task_pass_rate", 0, 2)
+}
+
+func TestCheckThatIsOffForSomeToolsIsACaveat(t *testing.T) {
+	s := newShop(t)
+	s.traffic(1, "refund", func(_ int, c *telemetry.Call) { fail(c, "boom") })
+	c := s.certify("", noSelection+`confidence: off
+tools: {"*": {error_rate: off, latency_p50: off}, unused: {latency_p95: off}}`).is(certify.Pass)
+	if len(c.Caveats) != 3 || !slices.Contains(c.Caveats, "error rate of * not assessed") {
+		t.Errorf("the caveats are %q", c.Caveats)
+	}
+}
+
+func TestRunsThatNoReleaseAnswersForArePointedOut(t *testing.T) {
+	s := newShop(t)
+	s.refunds(1, nil)
+	for run, labels := range map[string][2]string{
+		"bare": {}, "ours": {"shop", ""}, "maybe": {"", "v1"}, "theirs": {"desk", ""}, "later": {"", "v2"}, "r0-0": {},
+	} {
+		span := s.span(run, "t0")
+		span.Agent, span.Release = labels[0], labels[1]
+		s.note(telemetry.NoteRun, span, telemetry.RunObject{})
+	}
+	if c := s.certify("", "").warns("3 runs with no agent or no release"); c.Runs != 1 || c.Gaps.UnlabelledRuns != 3 {
+		t.Errorf("%d runs, gaps %+v", c.Runs, c.Gaps)
+	}
+}
+
+func TestVerifyThatWasNotCheckedIsPointedOut(t *testing.T) {
+	s := newShop(t)
+	s.refunds(1, nil)
+	s.certify(refundSuite(1, func(int) string { return "verify: [{tool: get_order, contains: refunded}]" }), "").
+		warns(`The "verify" of 1 task was not checked`)
+}

@@ -47,7 +47,7 @@ func betaChance(correlation float64) func(*rand.Rand) float64 {
 // simulate returns the share of releases that pass error_rate, and the share that would if calls counted singly.
 func simulate(runs int, draw func(*rand.Rand) (calls int, chance float64)) (passed, passedSingly float64) {
 	r := rand.New(rand.NewPCG(1, uint64(runs)))
-	a := &assessment{checker: newChecker(0)}
+	check := newChecker(0)
 	for range *releases {
 		var failed stats.Share
 		for range runs {
@@ -60,11 +60,10 @@ func simulate(runs int, draw func(*rand.Rand) (calls int, chance float64)) (pass
 			}
 			failed.Add(float64(hits), float64(calls))
 		}
-		m := a.metric(errorRate)
-		if a.rate(m, failed, basis{clusters: int64(runs)}); m.Verdict == Pass {
+		if check.passes(failed.Misses(), 1-borderlineErrorRate) {
 			passed++
 		}
-		if failed.Squares = failed.N; a.passes(failed.Misses(), 1-borderlineErrorRate) {
+		if failed.Squares = failed.N; check.passes(failed.Misses(), 1-borderlineErrorRate) {
 			passedSingly++
 		}
 	}

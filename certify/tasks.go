@@ -67,25 +67,38 @@ func (a *assessment) checkTasks() {
 	}
 }
 
-// checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own.
+// checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own. They never make
+// up for the suite's: where those alone get a worse verdict, they alone are the figure.
 func (a *assessment) checkPassRate() {
+	sum := a.sum("run", func(t *gradedTask) score { return t.passed })
+	m := a.passRate(sum)
+	if own := a.graded.outcomes; own.n > 0 {
+		if all := a.passRate(sum.withOutcomes(own)); worse(all.Verdict, m.Verdict) == all.Verdict || a.suite == nil {
+			m = all
+		}
+	}
+	a.add(m)
+}
+
+func (a *assessment) passRate(sum taskScores) *Metric {
 	m := a.metric(taskPassRate)
 	if _, given := a.settings.Thresholds[taskPassRate]; a.suite == nil && !given {
 		m.Threshold = nil
 	}
-	sum := a.sum("run", func(t *gradedTask) score { return t.passed })
-	if own := a.graded.outcomes; own.n > 0 {
-		evidence := fmt.Sprintf("%s of %s by their own outcome", wording.Number(own.hits), wording.Count(own.n, "run"))
-		if sum.tasks > 0 {
-			evidence = sum.evidence + "; " + evidence
-		}
-		n := float64(own.n)
-		sum.share = stats.Share{Hits: sum.share.Hits + float64(own.hits), N: sum.share.N + n, Squares: sum.share.Squares + n}
-		sum.tasks, sum.run, sum.evidence = sum.tasks+own.n, cmp.Or(sum.run, own.run), evidence
-	}
 	a.taskRate(m, sum)
 	m.adviseOnFail("Start with the tasks that fail most, and with the first fault of each.")
-	a.add(m)
+	return m
+}
+
+func (s taskScores) withOutcomes(own score) taskScores {
+	evidence := fmt.Sprintf("%s of %s by their own outcome", wording.Number(own.hits), wording.Count(own.n, "run"))
+	if s.tasks > 0 {
+		evidence = s.evidence + "; " + evidence
+	}
+	n := float64(own.n)
+	s.share = stats.Share{Hits: s.share.Hits + float64(own.hits), N: s.share.N + n, Squares: s.share.Squares + n}
+	s.tasks, s.run, s.evidence = s.tasks+own.n, cmp.Or(s.run, own.run), evidence
+	return s
 }
 
 func (a *assessment) taskRate(m *Metric, sum taskScores) {
@@ -112,7 +125,7 @@ func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 			"Certify with --suite FILE, or name the agent's suite in mcpcert.yaml.")
 	case a.suite == nil:
 		m.explainAbsence("no ground truth: there is no suite", adviceSuite)
-	case len(a.tasks) == 0:
+	case len(a.tasks) == 0 && m.N == 0:
 		m.explainAbsence("no run names a task of the suite",
 			"Run the suite's tasks, and label each run with its task's id (--task, or mcpcert/task in _meta).")
 		return

@@ -3,6 +3,7 @@ package certify
 import (
 	"fmt"
 
+	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
 )
 
@@ -22,6 +23,8 @@ func (w *warnings) about(n int64, noun, format string, args ...any) {
 func (a *assessment) warnings(c *Certificate) []string {
 	w := warnings{}
 	a.warnOfGaps(&w)
+	w.about(c.Gaps.UnlabelledRuns, "run", `No certificate counts %s with no agent or no release, which could be this `+
+		`release's. A run with no call needs "agent" and "release" in its object: annotate it again.`)
 	a.warnOfGrading(&w, c)
 	fallbacks := a.tally.Fallbacks
 	w.about(fallbacks.Agent, "run",
@@ -72,8 +75,17 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		wording.List(a.suite.NeverRan, fewNames))
 	w.about(a.suite.OtherRuns, "run", "%s named a task that is not in the suite: %s.",
 		wording.List(a.suite.OtherTasks, fewNames))
+	var unverified int64
+	for _, task := range a.tasks {
+		unverified += int64(min(len(task.Verify), 1))
+	}
+	w.about(unverified, "task", `The "verify" of %s was not checked: grading reads only what is on record.`)
+	w.aboutGuesses(c.Guesses)
+}
+
+func (w *warnings) aboutGuesses(guesses []grade.Guess) {
 	var reads, writes []string
-	for _, guess := range c.Guesses {
+	for _, guess := range guesses {
 		if guess.ReadOnly {
 			reads = append(reads, guess.Tool)
 		} else {
