@@ -3,11 +3,15 @@ package report
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/certify"
 )
 
 // Terminal says how to write for a terminal.
 type Terminal struct {
 	Colour bool
+	// Example returns a real message of this kind, or "". With nil, errors are shown only by their signatures.
+	Example func(certify.ErrorKind) string
 	// The rest is for the commands that a report suggests.
 	Program    []string // how mcpcert is started; nil means by its name
 	Flags      []string // what finds the same data, such as --data DIR

@@ -1,16 +1,15 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/internal/termtext"
 )
 
 // JSON writes a certificate for scripts.
 func JSON(w io.Writer, c *certify.Certificate) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
+	encoder := termtext.JSONEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(c)
 }

@@ -68,6 +68,7 @@ type grid struct {
 	indent string
 	align  string // a letter a column: l or r
 	rows   [][]piece
+	widths []int // so far: a grid that is written again, with other rows, only widens
 }
 
 func (g *grid) add(row ...piece) { g.rows = append(g.rows, row) }
@@ -78,7 +79,10 @@ func (g *grid) runsOn(row []piece, column int) bool {
 
 func (p *page) grid(g *grid) {
 	width := func(cell piece) int { return utf8.RuneCountInString(termtext.Line(cell.text, 0)) }
-	widths := make([]int, len(g.align))
+	if g.widths == nil {
+		g.widths = make([]int, len(g.align))
+	}
+	widths := g.widths
 	for _, row := range g.rows {
 		for i, cell := range row {
 			if !g.runsOn(row, i) {

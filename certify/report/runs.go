@@ -6,59 +6,87 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// RunList gathers graded runs into a table, a line for each. Its zero value is empty.
+// rowsABlock is how many rows a RunList holds before it writes them.
+const rowsABlock = 1000
+
+// RunList writes graded runs as a table, a line for each and a block at a time.
 type RunList struct {
-	rows      [][]piece
-	grades    map[telemetry.Fact]int64
-	recovered int64
-	releases  map[[2]string]bool // by agent and release
-	example   string             // a run to look at: the last that failed, else the last
+	out      io.Writer
+	terminal Terminal
+	table    grid
+
+	runs, recovered int64
+	grades          map[telemetry.Fact]int64
+	agent, release  string // of every run; one is empty if they differ
+	example         string // a run to look at: the last that failed, else the last
 }
 
-// Add appends a run. The list keeps only its line.
-func (l *RunList) Add(run *telemetry.Run, g grade.Grade) {
-	if l.grades == nil {
-		l.grades, l.releases = map[telemetry.Fact]int64{}, map[[2]string]bool{}
+// NewRunList starts a list, which End must end.
+func NewRunList(w io.Writer, terminal Terminal) *RunList {
+	l := &RunList{out: w, terminal: terminal, table: grid{align: "lllllrrll"}, grades: map[telemetry.Fact]int64{}}
+	l.table.add(headerRow("RUN", "STARTED", "AGENT", "RELEASE", "TASK", "CALLS", "ERRORS", "GRADE", "")...)
+	return l
+}
+
+// Add appends a run.
+func (l *RunList) Add(run *telemetry.Run, g grade.Grade) error {
+	l.count(run, g)
+	l.table.add(
+		unstyled(run.Run), piece{moment(run.Start), inkFaint}, shortName(run.Agent), shortName(run.Release),
+		shortName(run.Task), unstyled(strconv.Itoa(len(run.Calls))), ifAny(int64(g.Errors)), gradeWord(g.Passed),
+		unstyled(gradeCause(g)),
+	)
+	if l.runs%rowsABlock != 0 {
+		return nil
+	}
+	return l.block().writeTo(l.out)
+}
+
+func (l *RunList) count(run *telemetry.Run, g grade.Grade) {
+	if l.runs++; l.runs == 1 {
+		l.agent, l.release = run.Agent, run.Release
+	} else if run.Agent != l.agent || run.Release != l.release {
+		l.agent = ""
 	}
 	l.grades[g.Passed]++
-	l.releases[[2]string{run.Agent, run.Release}] = true
 	if g.Recovered {
 		l.recovered++
 	}
 	if g.Passed == telemetry.No || l.grades[telemetry.No] == 0 {
 		l.example = run.Run
 	}
-	l.rows = append(l.rows, []piece{
-		unstyled(run.Run), {moment(run.Start), inkFaint}, shortName(run.Agent), shortName(run.Release), shortName(run.Task),
-		unstyled(strconv.Itoa(len(run.Calls))), ifAny(int64(g.Errors)), gradeWord(g.Passed), unstyled(gradeCause(g)),
-	})
 }
 
-// Write writes the table and its sum. Where all runs are of one release, it names that once.
-func (l *RunList) Write(w io.Writer, terminal Terminal) error {
-	g := &grid{align: "lllllrrll"}
-	g.add(headerRow("RUN", "STARTED", "AGENT", "RELEASE", "TASK", "CALLS", "ERRORS", "GRADE", "")...)
-	g.rows = append(g.rows, l.rows...)
-	sum := wording.Count(int64(len(l.rows)), "run")
-	if len(l.releases) == 1 && l.rows[0][2].text != "" && l.rows[0][3].text != "" {
-		sum += fmt.Sprintf(" of %s, release %s", l.rows[0][2].text, l.rows[0][3].text)
-		for _, row := range g.rows {
-			row[2], row[3] = piece{}, piece{}
+// block takes the rows that are waiting.
+func (l *RunList) block() *page {
+	p := &page{colour: l.terminal.Colour}
+	p.grid(&l.table)
+	l.table.rows = nil
+	return p
+}
+
+// End writes the rest of the table, and its sum. Where a short list is all of one release, only the sum names that.
+func (l *RunList) End() error {
+	sum := wording.Count(l.runs, "run")
+	if l.agent != "" && l.release != "" {
+		sum += fmt.Sprintf(" of %s, release %s", shortName(l.agent).text, shortName(l.release).text)
+		if l.runs < rowsABlock {
+			for _, row := range l.table.rows {
+				row[2], row[3] = piece{}, piece{}
+			}
 		}
 	}
-	p := &page{colour: terminal.Colour}
-	p.grid(g)
+	p := l.block()
 	p.line()
 	p.line(piece{sum + ": " + l.counts(), inkBold})
-	p.line(piece{"Look at one: " + showCommand(&certify.Certificate{}, l.example, terminal), inkFaint})
-	return p.writeTo(w)
+	p.line(piece{"Look at one: " + l.terminal.show(l.example), inkFaint})
+	return p.writeTo(l.out)
 }
 
 func (l *RunList) counts() string {

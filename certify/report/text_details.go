@@ -141,13 +141,18 @@ func toolLabel(c *certify.Certificate, server, tool string) piece {
 	return shortName(tool)
 }
 
-func (p *page) errors(c *certify.Certificate, title string, expected bool) {
+func (p *page) errors(c *certify.Certificate, title string, expected bool, terminal Terminal) {
 	g := &grid{indent: "  ", align: "rlll"}
 	g.add(headerRow("calls", "tool", "run", "error")...)
-	for _, kind := range c.Errors {
-		if kind.Expected == expected && len(g.rows) <= shownErrors {
-			g.add(unstyled(wording.Number(kind.Calls)), toolLabel(c, kind.Server, kind.Tool), unstyled(kind.Run),
-				unstyled(termtext.Line(cmp.Or(kind.Signature, string(kind.Outcome)), messageWidth)))
+	kinds := slices.DeleteFunc(slices.Clone(c.Errors), func(k certify.ErrorKind) bool { return k.Expected != expected })
+	for _, kind := range kinds[:min(len(kinds), shownErrors)] {
+		g.add(unstyled(wording.Number(kind.Calls)), toolLabel(c, kind.Server, kind.Tool), unstyled(kind.Run),
+			unstyled(termtext.Line(cmp.Or(kind.Signature, string(kind.Outcome)), messageWidth)))
+		if terminal.Example == nil {
+			continue
+		}
+		if example := terminal.Example(kind); example != "" && example != kind.Signature {
+			g.add(piece{}, piece{}, piece{}, piece{termtext.Line("as in: "+example, messageWidth), inkFaint})
 		}
 	}
 	if len(g.rows) > 1 {

@@ -149,3 +149,13 @@ func TestColourChangesNothingButColour(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestExampleOfAnErrorIsShownWhereItSaysMore(t *testing.T) {
+	got := certificateText(t, failedCertificate("shop"), Terminal{Example: func(kind certify.ErrorKind) string {
+		return map[string]string{"r2": "no order\x1b 17", "r4": kind.Signature}[kind.Run]
+	}})
+	if !strings.Contains(got, "r2   shop\n                      as in: no order\\x1b 17\n") ||
+		strings.Count(got, "as in") != 1 {
+		t.Errorf("got\n%s", got)
+	}
+}

@@ -42,15 +42,18 @@ arguments and results as they were recorded.`, screenfulOfCalls),
   mcpcert calls --run r17 --all
   mcpcert calls --format json | jq .arguments`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.run(cmd.Context(), cmd.Flags().Changed("limit") || os.Getenv("MCPCERT_LIMIT") != "")
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context(), hasLimit(cmd)) },
 	}
 	c.filters.register(cmd.Flags())
 	c.matches.register(cmd.Flags())
 	c.format.register(cmd.Flags())
 	cmd.Flags().BoolVar(&c.all, "all", false, "every request, not only tool calls")
 	return cmd
+}
+
+// hasLimit tells --limit 0, which asks for all, from no --limit.
+func hasLimit(cmd *cobra.Command) bool {
+	return cmd.Flags().Changed("limit") || os.Getenv("MCPCERT_LIMIT") != ""
 }
 
 func (c *callsCommand) run(ctx context.Context, limitGiven bool) error {

@@ -40,18 +40,30 @@ type callJSON struct {
 }
 
 func newCallJSON(c *telemetry.Call) *callJSON {
-	line := &callJSON{
+	return &callJSON{
 		Time: c.Start.UTC(), Agent: c.Agent, Release: c.Release, Run: c.Run, Task: c.Task, Source: c.Source,
 		Server: c.Server, ServerVersion: c.ServerVersion, Method: c.Method, FromServer: c.FromServer, Tool: c.Tool,
-		RequestID: c.RequestID, TraceID: c.TraceID, SpanID: c.SpanID,
+		RequestID: c.RequestID, TraceID: c.TraceID, SpanID: c.SpanID, DurationMS: milliseconds(c.Duration, c.Timed),
 		Arguments: c.Arguments, Result: c.Result, Truncated: c.Arguments.Cut || c.Result.Cut,
 		KnownTool: c.KnownTool, ValidArguments: c.ValidArguments,
 		Outcome: c.Outcome, ErrorType: c.ErrorType, Error: c.Error, ExpectedError: c.Expected,
 	}
-	if c.Timed {
-		line.DurationMS = new(float64(c.Duration) / float64(time.Millisecond))
+}
+
+// milliseconds is nil for a time that was not measured.
+func milliseconds(d time.Duration, timed bool) *float64 {
+	if !timed {
+		return nil
 	}
-	return line
+	return new(float64(d) / float64(time.Millisecond))
+}
+
+// quoteUnparsable has JSON that is nested deeper than parsers go printed whole, as a string.
+func (c *callJSON) quoteUnparsable() *callJSON {
+	for _, payload := range []*telemetry.Payload{&c.Arguments, &c.Result} {
+		payload.Cut = payload.Cut || !json.Valid([]byte(payload.JSON))
+	}
+	return c
 }
 
 // callLines prints calls as JSON Lines.
@@ -67,11 +79,7 @@ func (l callLines) print(call *telemetry.Call) error {
 	if _, refused := errors.AsType[*json.MarshalerError](err); !refused {
 		return err
 	}
-	// JSON that is nested deeper than parsers go must not end the list: it is printed whole, as a string.
-	for _, payload := range []*telemetry.Payload{&line.Arguments, &line.Result} {
-		payload.Cut = payload.Cut || !json.Valid([]byte(payload.JSON))
-	}
-	return l.encoder.Encode(line)
+	return l.encoder.Encode(line.quoteUnparsable())
 }
 
 func (callLines) flush() error { return nil }

@@ -59,25 +59,26 @@ func (c *certificatesCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return fmt.Errorf("listing certificates: %w", err)
 	}
-	if len(args) == 1 {
-		return c.printOne(kept, args[0])
+	if len(args) == 0 {
+		return c.list(kept)
 	}
-	return c.list(kept)
-}
-
-func (c *certificatesCommand) printOne(kept []telemetry.KeptCertificate, id string) error {
-	if len(kept) == 0 {
-		return errors.New("no such certificate is kept; mcpcert certify makes one")
-	}
-	kept = slices.DeleteFunc(kept, func(k telemetry.KeptCertificate) bool { return !strings.HasPrefix(k.ID, id) })
-	if len(kept) != 1 {
-		return fmt.Errorf("%d certificates have an id that starts with %q; mcpcert certificates lists them", len(kept), id)
-	}
-	certificate, err := certify.FromKept(kept[0])
+	certificate, err := pickCertificate(kept, args[0])
 	if err != nil {
 		return err
 	}
-	return c.printCertificate(certificate, c.format)
+	return c.printCertificate(ctx, store, certificate, c.format)
+}
+
+func pickCertificate(kept []telemetry.KeptCertificate, id string) (*certify.Certificate, error) {
+	if len(kept) == 0 {
+		return nil, errors.New("no such certificate is kept; mcpcert certify makes one")
+	}
+	kept = slices.DeleteFunc(kept, func(k telemetry.KeptCertificate) bool { return !strings.HasPrefix(k.ID, id) })
+	if len(kept) != 1 {
+		return nil, fmt.Errorf("%d certificates have an id that starts with %q; mcpcert certificates lists them",
+			len(kept), id)
+	}
+	return certify.FromKept(kept[0])
 }
 
 func (c *certificatesCommand) list(kept []telemetry.KeptCertificate) error {

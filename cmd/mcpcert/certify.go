@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpcert/mcpcert/certify"
-	"github.com/mcpcert/mcpcert/certify/report"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -104,16 +103,7 @@ func (a *app) certifyRelease(
 	if err := certificate.Keep(ctx, store); err != nil {
 		fmt.Fprintln(a.stderr, "mcpcert: warning: the certificate was not kept:", err)
 	}
-	return certificate, a.printCertificate(certificate, options.format)
-}
-
-func (a *app) printCertificate(certificate *certify.Certificate, as format) error {
-	if as == formatJSON {
-		return report.JSON(a.stdout, certificate)
-	}
-	terminal := a.terminal()
-	terminal.UsualSuite = a.config.forAgent(certificate.Agent).Suite
-	return report.Text(a.stdout, certificate, terminal)
+	return certificate, a.printCertificate(ctx, store, certificate, options.format)
 }
 
 // warnOfMisspeltAgent speaks up where an agent seems to miss its own settings by a slip.

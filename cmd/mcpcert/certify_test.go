@@ -171,6 +171,26 @@ func TestCertificatesAreKeptAndPrintedAgain(t *testing.T) {
 	}
 }
 
+func TestRealErrorMessageIsAtHandButNeverInAPipe(t *testing.T) {
+	c := newCertifier(t)
+	c.want(exitDone, "", "import", c.write("runs.jsonl", `{"run": "r", "agent": "shop", "release": "v1", "messages": [
+		{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "get", "arguments": "{}"}},
+			{"id": "2", "function": {"name": "get", "arguments": "{}"}}]},
+		{"role": "tool", "tool_call_id": "1", "is_error": true, "content": "too busy"},
+		{"role": "tool", "tool_call_id": "2", "is_error": true, "content": "no order W1705"}]}`))
+	out := c.want(exitFail, "no order *", "certify") + c.want(exitFail, "", "certify", "--format", "json")
+	if strings.Contains(out, "W1705") {
+		t.Errorf("the message is in\n%s", out)
+	}
+	certificate, store := c.certificate(exitFail, "certify"), c.openDatabase()
+	defer store.Close()
+	for _, kind := range certificate.Errors {
+		if got := exampleOf(t.Context(), store, certificate, kind); got != strings.Replace(kind.Signature, "*", "W1705", 1) {
+			t.Errorf("the example of %q is %q", kind.Signature, got)
+		}
+	}
+}
+
 type storeOfReader struct{ telemetry.Store }
 
 func (storeOfReader) KeepCertificate(context.Context, telemetry.KeptCertificate) error {

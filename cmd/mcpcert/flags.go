@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -69,9 +70,5 @@ func (f *format) register(flags *pflag.FlagSet, more ...format) {
 	choiceVar(flags, f, "format", "how to print", append([]format{formatText, formatJSON}, more...)...)
 }
 
-// jsonLines returns an encoder that writes a value a line, and leaves recorded text as it is.
-func jsonLines(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
-}
+// jsonLines returns an encoder that writes a value a line.
+func jsonLines(w io.Writer) *json.Encoder { return termtext.JSONEncoder(w) }

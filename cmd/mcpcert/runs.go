@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -47,9 +46,7 @@ the run itself went. A terminal is shown the newest %d, unless --limit says othe
   mcpcert runs --failed --tool create_return --since 24h
   mcpcert runs --agent support --format json | jq '.faults[].message'`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.run(cmd.Context(), cmd.Flags().Changed("limit") || os.Getenv("MCPCERT_LIMIT") != "")
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context(), hasLimit(cmd)) },
 	}
 	c.filters.register(cmd.Flags())
 	c.matches.register(cmd.Flags())
@@ -85,12 +82,14 @@ func (c *runsCommand) printJSON(ctx context.Context, query telemetry.RunQuery) e
 }
 
 func (c *runsCommand) printText(ctx context.Context, query telemetry.RunQuery, screenful bool) error {
-	var list report.RunList
-	listed := 0
+	terminal := c.terminal()
+	if c.suite != "" {
+		terminal.Flags = append([]string{"--suite", c.suite}, terminal.Flags...)
+	}
+	list, listed := report.NewRunList(c.stdout, terminal), 0
 	err := c.each(ctx, query, func(r gradedRun) error {
-		list.Add(r.run, r.grade)
 		listed++
-		return nil
+		return list.Add(r.run, r.grade)
 	})
 	switch {
 	case err != nil:
@@ -102,11 +101,7 @@ func (c *runsCommand) printText(ctx context.Context, query telemetry.RunQuery, s
 		fmt.Fprintln(c.stderr, "No runs match.")
 		return nil
 	}
-	terminal := c.terminal()
-	if c.suite != "" {
-		terminal.Flags = append([]string{"--suite", c.suite}, terminal.Flags...)
-	}
-	if err = list.Write(c.stdout, terminal); err == nil && screenful && listed == screenfulOfRuns {
+	if err = list.End(); err == nil && screenful && listed == screenfulOfRuns {
 		fmt.Fprintf(c.stderr, "These are the newest %d runs; --limit 0 lists all.\n", listed)
 	}
 	return err

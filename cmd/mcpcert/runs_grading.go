@@ -3,7 +3,6 @@ package main
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/suite"
@@ -64,41 +63,6 @@ func (g *graders) needResults(agent string) bool {
 		tasks, _ := g.suite(g.config.forAgent(name).Suite)
 		return tasks.ChecksResults()
 	})
-}
-
-// runJSON is a graded run as scripts read it. Its names are fixed.
-type runJSON struct {
-	Run            string           `json:"run"`
-	Agent          string           `json:"agent"`
-	Release        string           `json:"release"`
-	Task           string           `json:"task"`
-	Time           time.Time        `json:"time"`
-	Source         telemetry.Source `json:"source"`
-	DurationMS     *float64         `json:"duration_ms"`
-	Calls          int              `json:"calls"`
-	Errors         int              `json:"errors"`
-	Passed         telemetry.Fact   `json:"passed"`
-	SelectionRight telemetry.Fact   `json:"selection_right"`
-	Recovered      bool             `json:"recovered"`
-	Progress       *float64         `json:"progress"`
-	Faults         []grade.Fault    `json:"faults"`
-	Ungraded       string           `json:"ungraded,omitempty"`
-	Outcome        *gradeName       `json:"outcome"` // the user's own
-}
-
-func newRunJSON(run *telemetry.Run, g grade.Grade) runJSON {
-	line := runJSON{
-		Run: run.Run, Agent: run.Agent, Release: run.Release, Task: run.Task, Time: run.Start.UTC(), Source: run.Source,
-		Calls: len(run.Calls), Errors: g.Errors, Passed: g.Passed, SelectionRight: g.SelectionRight,
-		Recovered: g.Recovered, Progress: g.Progress, Faults: append([]grade.Fault{}, g.Faults...), Ungraded: g.Ungraded,
-	}
-	if run.Timed {
-		line.DurationMS = new(float64(run.Duration) / float64(time.Millisecond))
-	}
-	if run.Object != nil && run.Object.Passed != telemetry.NotKnown {
-		line.Outcome = new(gradeNames[run.Object.Passed])
-	}
-	return line
 }
 
 // gradeName is a word for whether a run passed.

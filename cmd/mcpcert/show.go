@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -99,40 +98,4 @@ func (c *showCommand) print(run *telemetry.Run, g grade.Grade, another bool) err
 		columns = 0
 	}
 	return report.Run(c.stdout, run, g, columns, c.terminal())
-}
-
-// wholeRunJSON is a run with all that is on record of it.
-type wholeRunJSON struct {
-	runJSON
-	Finished  bool                `json:"finished"`
-	Cost      *float64            `json:"cost"`
-	Tags      map[string]string   `json:"tags,omitempty"`
-	Prompt    *string             `json:"prompt"`
-	Answer    *string             `json:"answer"`
-	Messages  []telemetry.Message `json:"messages,omitempty"`
-	ToolCalls []*callJSON         `json:"tool_calls"`
-	Guesses   []grade.Guess       `json:"guesses,omitempty"`
-}
-
-func newWholeRunJSON(run *telemetry.Run, g grade.Grade) wholeRunJSON {
-	object := cmp.Or(run.Object, &telemetry.RunObject{})
-	whole := wholeRunJSON{
-		runJSON: newRunJSON(run, g), Finished: object.Finished == nil || *object.Finished, Cost: object.Cost,
-		Tags: object.Tags, Messages: object.Messages, ToolCalls: make([]*callJSON, len(run.Calls)), Guesses: g.Guesses,
-	}
-	if object.Prompt != nil {
-		whole.Prompt = &object.Prompt.Text
-	}
-	if object.Answer != nil {
-		whole.Answer = &object.Answer.Text
-	}
-	for i := range run.Calls {
-		call := newCallJSON(&run.Calls[i])
-		// JSON that is nested deeper than parsers go is printed whole, as a string.
-		for _, payload := range []*telemetry.Payload{&call.Arguments, &call.Result} {
-			payload.Cut = payload.Cut || !json.Valid([]byte(payload.JSON))
-		}
-		whole.ToolCalls[i] = call
-	}
-	return whole
 }

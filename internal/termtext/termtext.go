@@ -15,7 +15,7 @@ func Line(s string, width int) string {
 		switch {
 		case r == '\n' || r == '\r' || r == '\t':
 			line = append(line, ' ')
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case steers(r):
 			line = append(line, []rune(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))...)
 		default:
 			line = append(line, r)
@@ -25,4 +25,8 @@ func Line(s string, width int) string {
 		}
 	}
 	return string(line)
+}
+
+func steers(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
