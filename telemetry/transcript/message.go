@@ -1,11 +1,15 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/internal/didyoumean"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -19,6 +23,38 @@ type message struct {
 	ToolCallID   value      `json:"tool_call_id"`
 	Name         string     `json:"name"`
 	IsError      value      `json:"is_error"`
+}
+
+// UnmarshalJSON also takes the spellings of JavaScript and LangChain. It refuses a slip in a key whose loss would
+// hide calls or their failures.
+func (m *message) UnmarshalJSON(data []byte) error {
+	type plain message
+	var fields map[string]value
+	if err := cmp.Or(json.Unmarshal(data, (*plain)(m)), json.Unmarshal(data, &fields)); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		switch v := fields[key]; key {
+		case "isError":
+			m.IsError = m.IsError.or(v)
+		case "status":
+			if v.text() == "error" {
+				m.IsError = m.IsError.or(value("true"))
+			}
+		case "toolCallId":
+			m.ToolCallID = m.ToolCallID.or(v)
+		case "toolCalls":
+			if err := json.Unmarshal(v, &m.ToolCalls); err != nil {
+				return err
+			}
+		default:
+			meant := didyoumean.Closest(key, []string{"is_error", "tool_calls", "tool_call_id"})
+			if meant != "" && meant != key && max(len(meant)-len(key), len(key)-len(meant)) <= 1 {
+				return fmt.Errorf("unknown key %q; did you mean %q?", key, meant)
+			}
+		}
+	}
+	return nil
 }
 
 // toolCall holds its function under the key of its type, or, as frameworks save it, in itself.
