@@ -63,6 +63,8 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 	root.AddCommand(
 		newDemoCommand(a),
 		newProxyCommand(a),
+		newWrapCommand(a),
+		newUnwrapCommand(a),
 		newAnnotateCommand(a),
 		newImportCommand(a),
 		newCallsCommand(a),
