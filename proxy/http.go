@@ -55,7 +55,11 @@ func NewHTTP(options HTTPOptions) (*HTTP, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &HTTP{options: options, mounts: mounts, sessions: httptap.NewSessions(options.ledger())}, nil
+	ledger := options.ledger()
+	for _, m := range mounts.all {
+		ledger.Conceal(m.route, m.url.RequestURI())
+	}
+	return &HTTP{options: options, mounts: mounts, sessions: httptap.NewSessions(ledger)}, nil
 }
 
 // Serve relays the listener's connections until ctx ends. It then closes the listener, lets calls in flight end, and

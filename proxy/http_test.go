@@ -21,6 +21,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpcert/mcpcert/internal/testenv"
+	"github.com/mcpcert/mcpcert/telemetry"
 )
 
 func gzipped(text string) string {
@@ -289,4 +290,34 @@ func TestHTTPFailsTheCallsThatOutlastTheDrain(t *testing.T) {
 	s.post(call(1, "a"))
 	s.stop()
 	s.has(t, "1 a transport_error connection_closed")
+}
+
+func TestHTTPRecordsAStatelessCallFromItsBody(t *testing.T) {
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+		`"io.modelcontextprotocol/clientInfo":{"name":"bot","version":"7"}}`
+	const ask = `{"id":2,"result":{"resultType":"input_required","requestState":"s"}}`
+	const done = `{"id":3,"result":{"resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"shop"}}}}`
+	s := startHTTP(t, by(map[string]http.HandlerFunc{
+		"refusal": reply(404, failure(1, -32601)), "input": reply(200, ask), "": reply(200, done),
+	}))
+	s.post(`{"id":1,"method":"server/discover","params":{`+meta+`}}`, "Want", "refusal").is(404, failure(1, -32601))
+	s.post(`{"id":2,"method":"tools/call","params":{"name":"a",`+meta+`}}`, "Want", "input").is(200, ask)
+	s.post(`{"id":3,"method":"tools/call","params":{"name":"a","requestState":"s",`+meta+`}}`,
+		"Mcp-Method", "ping", "Mcp-Name", "other").is(200, done)
+
+	got := s.has(t, "1 server/discover protocol_error -32601", "2 a continued input", "3 a ok")
+	want := telemetry.Peers{
+		Client: telemetry.Peer{Name: "bot", Version: "7"}, Server: telemetry.Peer{Name: "shop"}, Protocol: "2026-07-28",
+	}
+	if got[2].reply.Peers != want || got[1].reply.State != "s" || got[2].request.State != "s" {
+		t.Errorf("peers %v; the state %q came back as %q", got[2].reply.Peers, got[1].reply.State, got[2].request.State)
+	}
+}
+
+func TestHTTPKeepsOnlyTheStartOfALongRevision(t *testing.T) {
+	s := startHTTP(t, reply(200, result(1)))
+	s.post(call(1, "a"), "MCP-Protocol-Version", strings.Repeat("2", 100<<10)).is(200, result(1))
+	if kept := len(s.has(t, "1 a ok")[0].request.Peers.Protocol); kept > 1<<10 {
+		t.Errorf("kept %d bytes", kept)
+	}
 }

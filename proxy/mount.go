@@ -31,6 +31,7 @@ type mount struct {
 
 // mounts finds the server that a request is for.
 type mounts struct {
+	all        []*mount
 	only       *mount // when there is just one
 	byName     map[string]*mount
 	public     *url.URL
@@ -47,7 +48,7 @@ func newMounts(options HTTPOptions) (ms *mounts, err error) {
 		}
 	}
 	if options.Upstream != nil {
-		ms.only, err = ms.newMount(*options.Upstream, "")
+		ms.only, err = ms.add(*options.Upstream, "")
 		return ms, err
 	}
 	if len(options.Mounted) == 0 {
@@ -57,9 +58,9 @@ func newMounts(options HTTPOptions) (ms *mounts, err error) {
 	var prefixes []string
 	for _, server := range options.Mounted {
 		if !mountName.MatchString(server.Name) {
-			return nil, fmt.Errorf("server %q: a name that is part of a URL may have only letters, digits and _.~-", server.Name)
+			return nil, fmt.Errorf("server %q: a name in a URL may have only letters, digits and _.~-", server.Name)
 		}
-		if ms.byName[server.Name], err = ms.newMount(server, "/"+server.Name); err != nil {
+		if ms.byName[server.Name], err = ms.add(server, "/"+server.Name); err != nil {
 			return nil, fmt.Errorf("server %s: %w", server.Name, err)
 		}
 		prefixes = append(prefixes, "/"+server.Name)
@@ -72,7 +73,7 @@ func newMounts(options HTTPOptions) (ms *mounts, err error) {
 	return ms, nil
 }
 
-func (ms *mounts) newMount(server Upstream, prefix string) (*mount, error) {
+func (ms *mounts) add(server Upstream, prefix string) (*mount, error) {
 	u, err := parseHTTPURL(server.URL)
 	if err != nil {
 		return nil, fmt.Errorf("the upstream URL %w", err)
@@ -81,14 +82,16 @@ func (ms *mounts) newMount(server Upstream, prefix string) (*mount, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &mount{
+	m := &mount{
 		prefix: prefix, url: u, path: "/" + strings.TrimPrefix(u.EscapedPath(), "/"), public: ms.public, upstream: upstream,
 		route: &telemetry.Route{
 			Name: server.Name, Default: u.Host, Identity: identity(server.Name, server.URL),
 			Transport: "tcp", Address: relay.Address(u),
 		},
 		complaints: rate.Sometimes{Interval: 10 * time.Second},
-	}, nil
+	}
+	ms.all = append(ms.all, m)
+	return m, nil
 }
 
 // parseHTTPURL keeps the URL out of its errors: it may hold a password or a key.
@@ -125,11 +128,15 @@ func (ms *mounts) findMounted(path string, hasQuery bool) (*mount, string) {
 	// OAuth looks for /.well-known/KIND/PATH, and then for /.well-known/KIND.
 	if rest, found := strings.CutPrefix(path, wellKnown); found {
 		kind, about, _ := strings.Cut(rest, "/")
-		if m, own := ms.findMounted("/"+about, false); m != nil {
+		if m, own := ms.findByName("/"+about, false); m != nil {
 			return m, wellKnown + kind + strings.TrimSuffix(own, "/")
 		}
 		return ms.only, path
 	}
+	return ms.findByName(path, hasQuery)
+}
+
+func (ms *mounts) findByName(path string, hasQuery bool) (*mount, string) {
 	name, rest, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	m := ms.byName[name]
 	if m != nil && (path == m.prefix || rest == "" && !hasQuery) {
@@ -143,6 +150,7 @@ func withDefaults(query, defaults string) string {
 	given, _ := url.ParseQuery(strings.TrimPrefix(query, "?"))
 	for parameter := range strings.SplitSeq(defaults, "&") {
 		key, _, _ := strings.Cut(parameter, "=")
+		key, _ = url.QueryUnescape(key)
 		switch {
 		case given.Has(key):
 		case len(query) > len("?"):

@@ -1,10 +1,12 @@
 package proxy
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestMountedServersKeepTheirOwnPaths(t *testing.T) {
@@ -106,5 +108,49 @@ func TestOAuthMetadataIsRewrittenOnlyForAPublicURL(t *testing.T) {
 			t.Errorf("got %s, want %s", got, challenge(c.wantBase))
 		}
 		c.scene.get("/.well-known/oauth-protected-resource"+c.endpoint).is(200, metadata(c.wantResource))
+	}
+}
+
+func FuzzMountPaths(f *testing.F) {
+	for _, seed := range []string{"/shop", "/shop/a?key=1", "/docs/?", "/.well-known/a/shop/b", "/.well-known/a/.well-known/b/shop"} {
+		f.Add(seed)
+	}
+	mounts := must(newMounts(HTTPOptions{Mounted: []Upstream{
+		{Name: "shop", URL: "https://shop.example/v1/mcp?key=k"}, {Name: "docs", URL: "http://docs.example"},
+	}}))
+	f.Fuzz(func(t *testing.T, target string) {
+		m, own := mounts.find(target)
+		if m == nil || !strings.HasPrefix(target, "/") {
+			return
+		}
+		path, query, _ := strings.Cut(target, "?")
+		ownPath, ownQuery, _ := strings.Cut(own, "?")
+		parts, named := strings.Split(path, "/"), 1
+		if parts[1] == ".well-known" {
+			named = 3
+		}
+		if parts[named] != m.route.Name || !strings.HasPrefix(own, "/") || !strings.HasPrefix(ownQuery, query) {
+			t.Fatalf("%q goes to %s as %q", target, m.route.Name, own)
+		}
+		if ownQuery != query && strings.TrimSuffix(ownPath, "/") != "/v1/mcp" {
+			t.Fatalf("%q takes the endpoint's key to %q", target, own)
+		}
+	})
+}
+
+func TestTheUpstreamsQueryIsAddedOnce(t *testing.T) {
+	const defaults = "a%5B%5D=1&a%5B%5D=2"
+	if got := withDefaults(withDefaults("", defaults), defaults); got != "?"+defaults {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestOAuthMetadataThatBreaksOffBreaksOffForTheClient(t *testing.T) {
+	s := startHTTP(t, reply(200, `{"resource":`, "Content-Length", "100"), func(o *HTTPOptions) {
+		o.PublicURL = "https://gate.example"
+	})
+	s.client.Timeout = 10 * time.Second
+	if _, err := io.ReadAll(s.get("/.well-known/oauth-protected-resource").Body); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -23,7 +23,7 @@ type Options struct {
 }
 
 func (o Options) ledger() *pairing.Ledger {
-	return pairing.NewLedger(o.Recorder, cmp.Or(o.PayloadLimit, telemetry.DefaultPayloadLimit))
+	return pairing.NewLedger(o.Recorder, cmp.Or(o.PayloadLimit, telemetry.DefaultPayloadLimit), o.logger())
 }
 
 func (o Options) logger() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }

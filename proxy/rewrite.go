@@ -104,7 +104,12 @@ func (m *mount) rewritesMetadata(target string) bool {
 func (m *mount) rewriteMetadata(x *relay.Exchange, response *http.Response) {
 	const limit = 1 << 20
 	document, err := io.ReadAll(io.LimitReader(response.Body, limit))
-	if err != nil || len(document) == limit {
+	if err != nil {
+		// A body says only once that it broke off.
+		response.Body = io.NopCloser(brokenOff{err})
+		return
+	}
+	if len(document) == limit {
 		response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(document), response.Body))
 		return
 	}
@@ -123,3 +128,7 @@ func (m *mount) rewriteMetadata(x *relay.Exchange, response *http.Response) {
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(document)), int64(len(document))
 	response.Header.Set("Content-Length", strconv.Itoa(len(document)))
 }
+
+type brokenOff struct{ err error }
+
+func (b brokenOff) Read([]byte) (int, error) { return 0, b.err }

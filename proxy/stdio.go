@@ -79,14 +79,21 @@ type stdioRelay struct {
 
 // pump copies one direction, and then closes both of its ends, so that each side sees what the other did.
 func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
-	messages := r.ledger.NewReader(func(m *jsonrpc.Message) { r.onMessage(m, fromServer) })
+	ended := false
+	messages := r.ledger.NewReader(func(m *jsonrpc.Message) {
+		// A reply that its writer died in is no answer: the call has failed.
+		if m.Whole() || m.Kind != jsonrpc.Reply || !ended {
+			r.onMessage(m, fromServer)
+		}
+	})
 	buffer := make([]byte, 64<<10)
 	for {
 		n, err := from.Read(buffer)
 		if fromServer {
 			r.outputSteps.Add(1)
 		}
-		r.readAlong(messages, buffer[:n], err != nil)
+		ended = err != nil
+		r.readAlong(messages, buffer[:n], ended)
 		if n > 0 {
 			_, writeErr := to.Write(buffer[:n])
 			err = errors.Join(err, writeErr)
@@ -109,7 +116,7 @@ func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
 	}
 }
 
-func (r *stdioRelay) readAlong(messages *jsonrpc.Reader, chunk []byte, last bool) {
+func (r *stdioRelay) readAlong(messages *pairing.Reader, chunk []byte, last bool) {
 	r.reading.RLock()
 	defer r.reading.RUnlock()
 	for more := !r.closed; more; {

@@ -33,7 +33,7 @@ type stdioScene struct {
 	exited  chan int
 }
 
-func startStdio(t *testing.T) *stdioScene {
+func startStdio(t *testing.T, adjust ...func(*Options)) *stdioScene {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	t.Setenv(puppetVariable, listener.Addr().String())
@@ -41,6 +41,9 @@ func startStdio(t *testing.T) *stdioScene {
 	client, stdout := io.Pipe()
 	s := &stdioScene{t: t, toProxy: toProxy, client: client, exited: make(chan int, 1)}
 	proxy := &Stdio{Options: Options{Recorder: s}, Command: os.Args[:1], Stdin: stdin, Stdout: stdout, Stderr: os.Stderr}
+	for _, change := range adjust {
+		change(&proxy.Options)
+	}
 	go func() {
 		defer close(s.exited)
 		s.exited <- must(proxy.Run()).ExitCode()
@@ -174,6 +177,29 @@ func TestStdioFailsTheCallsOfAServerThatExits(t *testing.T) {
 		t.Errorf("exit status %d, want the server's 7", status)
 	}
 	s.has(t, "1 a transport_error connection_closed")
+}
+
+func TestStdioFailsTheCallThatAServerDiesInAnswering(t *testing.T) {
+	s := startStdio(t)
+	s.clientSays(call(1, "a"))
+	s.pass(s.server, s.client, []byte(`{"id":1,"result":{"content":[{"text":"the first half`))
+	_ = s.server.Close()
+	<-s.exited
+	s.has(t, "1 a transport_error connection_closed")
+}
+
+func TestStdioRelaysTheCallsPastTheLimitInFlight(t *testing.T) {
+	const limit = 10_000
+	s := startStdio(t)
+	var calls []string
+	for id := range limit + 1 {
+		calls = append(calls, call(id, "a"))
+	}
+	s.clientSays(strings.Join(calls, "\n"))
+	s.serverSays(result(limit) + "\n" + result(0))
+	s.clientSays(call(`"next"`, "b"))
+	s.serverSays(result(`"next"`))
+	s.has(t, "10000 a unknown", "0 a ok", "next b ok")
 }
 
 func drawTraffic(t *rapid.T) []byte {

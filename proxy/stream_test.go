@@ -136,3 +136,53 @@ func TestLegacyStreamPairsWithItsPosts(t *testing.T) {
 		})
 	}
 }
+
+func TestLegacySessionsThatAreNamedInThePathStayApart(t *testing.T) {
+	feeds := map[string]chan string{"a": make(chan string), "b": make(chan string)}
+	s := startHTTP(t, by(map[string]http.HandlerFunc{"a": stream(feeds["a"]), "b": stream(feeds["b"]), "": reply(202, "")}))
+	streams := map[string]answer{}
+	for _, name := range []string{"a", "b"} {
+		endpoint := "/sessions/" + name + "/messages"
+		streams[name] = s.get("/mcp", "Want", name)
+		feeds[name] <- "event: endpoint\n" + event(endpoint)
+		streams[name].yields("event: endpoint\n" + event(endpoint))
+		s.send(http.MethodPost, endpoint, strings.NewReader(call(1, name))).is(202, "")
+	}
+	for _, name := range []string{"b", "a"} {
+		feeds[name] <- event(result(1))
+		feeds[name] <- endHere
+		streams[name].is(200, event(result(1)))
+	}
+	s.has(t, "1 b ok", "1 a ok")
+}
+
+func TestStreamThatCannotBeDecodedIsNotCancelledByItsClosing(t *testing.T) {
+	feed := make(chan string)
+	s := startHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Encoding", "compress")
+		stream(feed)(w, r)
+	})
+	response := s.post(call(1, "a"), "MCP-Protocol-Version", "2026-07-28")
+	feed <- "packed"
+	response.yields("packed")
+	_ = response.Body.Close()
+	s.gets(t, "1 a unknown")
+}
+
+func TestStreamWithALateResultHasOneCancelledCall(t *testing.T) {
+	feed := make(chan string)
+	s := startHTTP(t, by(map[string]http.HandlerFunc{"": stream(feed), "nothing": reply(202, "")}))
+	response := s.post(call(1, "a"), "Mcp-Session-Id", "s")
+	s.post(cancellation(1), "Want", "nothing", "Mcp-Session-Id", "s").is(202, "")
+	feed <- event(result(1))
+	feed <- endHere
+	response.is(200, event(result(1)))
+	s.has(t, "1 a cancelled cancelled")
+}
+
+func TestStreamAnswersABatchInAnyOrder(t *testing.T) {
+	events := event(result(2)) + event("["+failure(1, -32602)+"]")
+	s := startHTTP(t, reply(200, events, "Content-Type", "text/event-stream"))
+	s.post("["+call(1, "a")+","+progress+","+call(2, "b")+","+call(3, "c")+"]").is(200, events)
+	s.has(t, "2 b ok", "1 a protocol_error -32602", "3 c transport_error connection_closed")
+}

@@ -30,6 +30,8 @@ func (b *body) Write(piece []byte) {
 	}
 }
 
+func (b *body) gaveUp() bool { return b.decoder != nil && b.decoder.GaveUp() }
+
 // close says why the body could not be decoded, if so.
 func (b *body) close() (err error) {
 	if b.decoder != nil {

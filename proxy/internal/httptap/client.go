@@ -9,9 +9,17 @@ import (
 
 // clientOf tells clients apart as far as a proxy can. Credentials play no part, since tokens are renewed in mid-run.
 func clientOf(ip string, header http.Header) string {
+	return ip + " " + clipped(header, "X-Forwarded-For") + " " + clipped(header, "User-Agent")
+}
+
+// clipped is first, for a value that is kept as long as its session.
+func clipped(header http.Header, name string) string {
 	const limit = 256
-	forwarded, agent := first(header, "X-Forwarded-For"), first(header, "User-Agent")
-	return ip + " " + forwarded[:min(len(forwarded), limit)] + " " + agent[:min(len(agent), limit)]
+	value := first(header, name)
+	if len(value) > limit {
+		return strings.Clone(value[:limit])
+	}
+	return value
 }
 
 // credentialSeed makes a digest useless outside this process, even for guessing a weak password.

@@ -1,6 +1,7 @@
 package httptap
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,7 +19,7 @@ const maxExcerpt = 2 << 10
 // responseSide reads what the server sends.
 type responseSide struct {
 	tap      *Tap
-	messages *jsonrpc.Reader
+	messages *pairing.Reader
 	plain    func([]byte)
 	responseState
 }
@@ -151,21 +152,31 @@ func (r *responseSide) adoptEndpoint() {
 	t.session, r.legacy = t.sessions.join(key, telemetry.Peers{Session: key.endpoint}), true
 }
 
-// endpointKey is the last part of a URL's path with its query. What comes before may differ between the URL that a
-// client is given and the one that arrives, where a gateway takes off a prefix.
+// endpointKey is the end of a URL, where a session is named: the last part of the path with the query, or the last two
+// parts with none. What comes before may differ between the URL that a client is given and the one that arrives, where
+// a gateway takes off a prefix.
 func endpointKey(u *url.URL) string {
 	path := strings.TrimSuffix(u.Path, "/")
-	return path[strings.LastIndexByte(path, '/')+1:] + "?" + u.RawQuery
+	from := strings.LastIndexByte(path, '/')
+	if u.RawQuery == "" && from > 0 {
+		from = strings.LastIndexByte(path[:from], '/')
+	}
+	return path[from+1:] + "?" + u.RawQuery
 }
 
 // End settles the exchange's calls that the body did not answer.
 func (r *responseSide) End(err error) {
 	t := r.tap
 	if r.sink != nil {
+		// A client that closes a stream which could not be decoded may well have had its answer.
+		blind := r.gaveUp() && errors.Is(err, relay.ErrClientGone)
 		undecoded := r.close()
 		read := r.messages.End()
 		succeeded := r.head.StatusCode < http.StatusMultipleChoices && !r.accepted()
-		r.noteUnreadable(err == nil && succeeded && (undecoded != nil || !read && !r.stream && len(t.waiting()) > 0))
+		if blind {
+			err = nil
+		}
+		r.noteUnreadable(err == nil && succeeded && (undecoded != nil || !read && !r.stream && t.waits()))
 		if err == nil && !r.stream {
 			r.deliver()
 		}

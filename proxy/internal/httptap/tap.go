@@ -45,12 +45,13 @@ func (s *Sessions) Open(x *relay.Exchange, route *telemetry.Route) *Tap {
 	t.request, t.home = x.Request, new(pairing.Exchange)
 	t.context = telemetry.Request{
 		Route: route, Header: header, Client: clientOf(x.ClientIP, header), Credential: credentialOf(header),
-		Peers: telemetry.Peers{Protocol: first(header, "Mcp-Protocol-Version")},
+		Peers: telemetry.Peers{Protocol: clipped(header, "Mcp-Protocol-Version")},
 	}
 	if id := sessionID(header); id != "" {
 		t.session = s.join(sessionKey{route: route, id: id}, telemetry.Peers{Session: id})
 	} else if t.session = s.joinKnown(sessionKey{route: route, endpoint: endpointKey(x.Request.URL)}); t.session == nil {
-		t.session = s.join(sessionKey{route: route, client: t.context.Client, credential: t.context.Credential}, telemetry.Peers{})
+		key := sessionKey{route: route, client: t.context.Client, credential: t.context.Credential}
+		t.session = s.join(key, telemetry.Peers{})
 	}
 	if x.Request.Method == http.MethodPost {
 		t.asking.open(header, t.asking.messages.Write)
@@ -96,17 +97,11 @@ func (t *Tap) Close() {
 	t.sessions.taps.Put(t)
 }
 
-// waiting returns the exchange's calls that have not ended.
-func (t *Tap) waiting() []*pairing.Call {
+// waits reports whether a call of the exchange has not ended.
+func (t *Tap) waits() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var open []*pairing.Call
-	for _, call := range t.calls {
-		if !call.Ended() {
-			open = append(open, call)
-		}
-	}
-	return open
+	return slices.ContainsFunc(t.calls, func(call *pairing.Call) bool { return !call.Ended() })
 }
 
 // firstRequest returns the request that the server's own requests in this exchange are on behalf of.
@@ -123,7 +118,7 @@ func (t *Tap) firstRequest() *telemetry.Request {
 type requestSide struct {
 	body
 	tap      *Tap
-	messages *jsonrpc.Reader
+	messages *pairing.Reader
 }
 
 func (r *requestSide) onMessage(m *jsonrpc.Message) {

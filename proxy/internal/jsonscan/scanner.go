@@ -3,10 +3,10 @@
 package jsonscan
 
 const (
-	// MaxDepth is the deepest nesting that is read; past it, the text counts as broken.
-	MaxDepth = 1 << 20
-	// PlainDepth is the deepest nesting that parsers elsewhere can be trusted with.
-	PlainDepth = 500
+	// maxDepth is the deepest nesting that is read; past it, the text counts as broken.
+	maxDepth = 1 << 20
+	// plainDepth is the deepest nesting that parsers elsewhere can be trusted with.
+	plainDepth = 500
 	// maxKey is room for any key of a plan, with every character escaped.
 	maxKey = 6 * 64
 )
@@ -61,7 +61,7 @@ func New(plan *Plan, onRecord func(whole bool)) *Scanner {
 	return &Scanner{plan: plan, onRecord: onRecord, values: make([]Value, len(plan.limits))}
 }
 
-// Deep reports whether the current record nests deeper than PlainDepth.
+// Deep reports whether the current record nests deeper than other parsers can be trusted with.
 func (s *Scanner) Deep() bool { return s.deep }
 
 // InArray reports whether the text is an array of records.
@@ -88,7 +88,7 @@ func (s *Scanner) End() Verdict {
 	default:
 		s.fail(nil)
 	}
-	if len(s.objects) > PlainDepth {
+	if len(s.objects) > plainDepth {
 		s.objects = nil
 	}
 	s.state, s.started, s.depth, s.base, s.path, s.next, s.inKey = wantValue, false, 0, 0, s.path[:0], nil, false
@@ -157,7 +157,7 @@ func (s *Scanner) beginValue(chunk []byte, i int) {
 		s.beginCapture(n, i)
 	}
 	switch {
-	case (c == '{' || c == '[') && s.depth < MaxDepth:
+	case (c == '{' || c == '[') && s.depth < maxDepth:
 		s.push(c == '{', n)
 	case c == '"':
 		s.state = inString
@@ -189,7 +189,7 @@ func (s *Scanner) push(object bool, n *node) {
 		s.path = append(s.path, n)
 	}
 	s.depth++
-	s.deep = s.deep || s.inRecord && s.depth > PlainDepth
+	s.deep = s.deep || s.inRecord && s.depth > plainDepth
 }
 
 func (s *Scanner) inObject() bool {

@@ -140,8 +140,8 @@ func TestKeepsOnlyTheStartOfALongValue(t *testing.T) {
 func TestNestingPastTheLimitIsBrokenAndTheNextTextIsRead(t *testing.T) {
 	var plan Plan
 	s := New(&plan, func(bool) {})
-	s.Write(bytes.Repeat([]byte("["), MaxDepth+1))
-	s.Write(bytes.Repeat([]byte("]"), MaxDepth+1))
+	s.Write(bytes.Repeat([]byte("["), maxDepth+1))
+	s.Write(bytes.Repeat([]byte("]"), maxDepth+1))
 	if got := s.End(); got != Broken {
 		t.Errorf("verdict %d past the limit", got)
 	}

@@ -78,12 +78,14 @@ func (c *Call) report(reply *telemetry.Reply) {
 	if c.Listens() && (own.Outcome == telemetry.Cancelled || own.ErrorType == Closed) {
 		own = telemetry.Reply{Time: own.Time, Peers: own.Peers, Outcome: telemetry.OK}
 	}
+	ledger := c.conversation.ledger
+	ledger.conceal(c.Request.Route, &own)
 	if c.end == nil {
 		resumed := c.Request
 		resumed.Time = own.Time
-		c.end = c.conversation.ledger.recorder.Begin(&resumed)
+		c.end = ledger.begin(&resumed)
 	}
-	c.end(&own)
+	ledger.end(c.end, &own)
 }
 
 func (c *Call) forget() {

@@ -30,8 +30,7 @@ func (l *Ledger) NewConversation(route *telemetry.Route, peers telemetry.Peers) 
 	}
 }
 
-// Peers returns what the two sides have said of themselves.
-func (c *Conversation) Peers() telemetry.Peers {
+func (c *Conversation) knownPeers() telemetry.Peers {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.peers
@@ -49,13 +48,13 @@ func (c *Conversation) Learn(peers telemetry.Peers) {
 func (c *Conversation) Begin(m *jsonrpc.Message, context telemetry.Request, home *Exchange) *Call {
 	call := &Call{Request: context, conversation: c, key: key{context.FromServer, m.ID}, home: home}
 	request := &call.Request
-	request.Time, request.Route, request.Peers = time.Now(), c.route, c.Peers()
+	request.Time, request.Route, request.Peers = time.Now(), c.route, c.knownPeers()
 	request.Peers.Protocol = cmp.Or(context.Peers.Protocol, request.Peers.Protocol)
 	m.ReadRequest(request)
 	call.RawID = m.RawID()
 
 	admitted := c.ledger.admit(request)
-	call.end = c.ledger.recorder.Begin(request)
+	call.end = c.ledger.begin(request)
 	if admitted {
 		c.wait(call)
 	} else {
@@ -94,7 +93,7 @@ func (c *Conversation) Answer(m *jsonrpc.Message, fromServer bool, on *Exchange)
 func (c *Conversation) Notice(m *jsonrpc.Message, fromServer bool) {
 	switch {
 	case m.Method == jsonrpc.ToolsChanged && fromServer:
-		c.ledger.recorder.ToolsChanged(c.route)
+		c.ledger.toolsChanged(c.route)
 	case m.Method == jsonrpc.Cancelled:
 		id, reason := m.Cancels()
 		k := key{fromServer, id}

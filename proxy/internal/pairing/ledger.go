@@ -3,8 +3,11 @@ package pairing
 
 import (
 	"bytes"
+	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -25,20 +28,19 @@ type Ledger struct {
 	fields   *jsonrpc.Fields
 	waiting  atomic.Int64
 	bytes    atomic.Int64
+	secrets  map[*telemetry.Route][]string
+
+	log        *slog.Logger
+	complaints rate.Sometimes
 }
 
 // NewLedger returns a ledger that reports to recorder.
-func NewLedger(recorder telemetry.Recorder, payloadLimit int) *Ledger {
-	return &Ledger{recorder: recorder, fields: jsonrpc.NewFields(payloadLimit)}
+func NewLedger(recorder telemetry.Recorder, payloadLimit int, log *slog.Logger) *Ledger {
+	return &Ledger{
+		recorder: recorder, fields: jsonrpc.NewFields(payloadLimit), secrets: map[*telemetry.Route][]string{},
+		log: log, complaints: rate.Sometimes{Interval: time.Minute},
+	}
 }
-
-// NewReader returns a reader of messages.
-func (l *Ledger) NewReader(handle func(*jsonrpc.Message)) *jsonrpc.Reader {
-	return jsonrpc.NewReader(l.fields, handle)
-}
-
-// Unreadable counts a text that was not JSON-RPC.
-func (l *Ledger) Unreadable(route *telemetry.Route) { l.recorder.Unreadable(route) }
 
 // admit counts a request in, and reports whether there is room for it to wait.
 func (l *Ledger) admit(request *telemetry.Request) bool {

@@ -54,7 +54,7 @@ func newExchange(s *Server, conn net.Conn) *Exchange {
 func (x *Exchange) next() bool {
 	client := x.client
 	x.Request = nil
-	if _, err := client.in.Peek(1); err != nil {
+	if client.awaitRequest() != nil {
 		return false
 	}
 	client.headRoom = maxHead
@@ -68,7 +68,7 @@ func (x *Exchange) next() bool {
 	switch {
 	case err != nil && tooLarge:
 		x.Refuse(http.StatusRequestHeaderFieldsTooLarge, errHeadTooLarge.Error())
-	case err != nil || request.ProtoMajor != 1 || !httpguts.ValidHostHeader(request.Host):
+	case err != nil || !wellFormed(request):
 		x.Refuse(http.StatusBadRequest, "this is not a valid HTTP/1.1 request")
 	case request.Method == http.MethodConnect:
 		x.Refuse(http.StatusMethodNotAllowed, "this is not a forward proxy: use its address as the server's URL")
@@ -77,6 +77,17 @@ func (x *Exchange) next() bool {
 		return true
 	}
 	return false
+}
+
+// wellFormed makes the checks that net/http leaves to its server. With "Content-Length : 5" let through, a gateway in
+// front might take for a body what is here the next request.
+func wellFormed(request *http.Request) bool {
+	for name := range request.Header {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return false
+		}
+	}
+	return request.ProtoMajor == 1 && httpguts.ValidHostHeader(request.Host)
 }
 
 // Target returns the request's path and query as the client wrote them.

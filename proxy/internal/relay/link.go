@@ -26,6 +26,7 @@ type link struct {
 	in       *bufio.Reader
 	headRoom int  // what is left of maxHead; 0 when no head is being read
 	timed    bool // a read deadline is set
+	readErr  error
 	// beforeRead runs before each read of the socket, which may block.
 	beforeRead func() error
 
@@ -49,12 +50,23 @@ func (l *link) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := l.conn.Read(p)
-	if l.headRoom > 0 {
+	if l.readErr = err; l.headRoom > 0 {
 		if l.headRoom -= n; l.headRoom == 0 {
 			l.headRoom = -1
 		}
 	}
 	return n, err
+}
+
+// awaitRequest waits for a request's first byte, past the empty line that some clients send after a body.
+func (l *link) awaitRequest() error {
+	for {
+		first, err := l.in.Peek(1)
+		if err != nil || first[0] != '\r' && first[0] != '\n' {
+			return err
+		}
+		_, _ = l.in.Discard(1)
+	}
 }
 
 // write sends p now if it is large, and otherwise at the next flush, which also reports any error.

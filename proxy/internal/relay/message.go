@@ -33,7 +33,8 @@ func (l *link) writeFields(header http.Header) {
 			continue
 		}
 		// Were Connection able to remove Content-Length, a body would pass for the next message.
-		if name != "Content-Length" && httpguts.HeaderValuesContainsToken(named, name) || !httpguts.ValidHeaderFieldName(name) {
+		ownHop := name != "Content-Length" && httpguts.HeaderValuesContainsToken(named, name)
+		if ownHop || !httpguts.ValidHeaderFieldName(name) {
 			continue
 		}
 		for _, value := range values {

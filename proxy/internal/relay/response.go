@@ -19,7 +19,7 @@ func (x *Exchange) readResponse() (*http.Response, error) {
 		response, err := http.ReadResponse(upstream.in, x.Request)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, upstream.whyNoHead()
 		case response.StatusCode >= http.StatusOK:
 			return response, nil
 		case response.StatusCode == http.StatusSwitchingProtocols || response.StatusCode < http.StatusContinue:
@@ -29,6 +29,17 @@ func (x *Exchange) readResponse() (*http.Response, error) {
 			x.client.writeText("\r\n")
 		}
 	}
+}
+
+// whyNoHead stands in for the parser's errors, which quote what the server sent: a cookie, or the URL echoed.
+func (l *upstreamLink) whyNoHead() error {
+	switch {
+	case l.headRoom < 0:
+		return errHeadTooLarge
+	case l.readErr != nil:
+		return l.readErr
+	}
+	return errors.New("the server's response is not valid HTTP/1.1")
 }
 
 func (x *Exchange) writeResponseHead(response *http.Response) {

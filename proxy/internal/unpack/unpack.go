@@ -25,7 +25,10 @@ const (
 	zstdWindow = 8 << 20 // the most that RFC 9659 lets HTTP use
 )
 
-var errTooLarge = errors.New("it unpacks to too much")
+var (
+	errTooLarge = errors.New("it unpacks to too much")
+	errFault    = errors.New("a fault in the decoder")
+)
 
 // Decoder passes the decoded bytes of a body to a function. Decoding libraries pull their input while the relay
 // pushes it, so the library runs as a coroutine.
@@ -56,13 +59,22 @@ func (d *Decoder) Write(chunk []byte) {
 	d.input = nil
 }
 
+// GaveUp reports whether the body has turned out to be undecodable, whatever is still to come of it.
+func (d *Decoder) GaveUp() bool { return d.err != nil }
+
 // Close ends the body, and says why it could not be decoded, if so.
 func (d *Decoder) Close() error {
 	d.stop()
 	return d.err
 }
 
-func (d *Decoder) decode(contentEncoding string, body io.Reader, sink func([]byte)) error {
+func (d *Decoder) decode(contentEncoding string, body io.Reader, sink func([]byte)) (err error) {
+	// A fault in a library must not end the exchange, or the proxy.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errFault, cause)
+		}
+	}()
 	codings := strings.Split(strings.ToLower(contentEncoding), ",")
 	if len(codings) > maxCodings {
 		return errors.New("too many codings")
@@ -92,13 +104,7 @@ func open(coding string, body io.Reader) (io.ReadCloser, error) {
 	case "identity":
 		return io.NopCloser(body), nil
 	case "gzip", "x-gzip":
-		reader, err := gzip.NewReader(body)
-		if err != nil {
-			return nil, err
-		}
-		// Looking for a second member would hold back the end of the first until the body has gone out.
-		reader.Multistream(false)
-		return reader, nil
+		return io.NopCloser(&gzipMembers{body: bufio.NewReader(body)}), nil
 	case "deflate":
 		// Some servers leave out the zlib wrapper that the standard asks for.
 		buffered := bufio.NewReader(body)
@@ -117,6 +123,28 @@ func open(coding string, body io.Reader) (io.ReadCloser, error) {
 		return reader.IOReadCloser(), nil
 	}
 	return nil, errors.New("unknown coding")
+}
+
+// gzipMembers reads a body's members in turn. The library, left to do that, would hold back the end of each until the
+// next had begun.
+type gzipMembers struct {
+	body     *bufio.Reader
+	member   gzip.Reader
+	inMember bool
+}
+
+func (g *gzipMembers) Read(p []byte) (int, error) {
+	if !g.inMember {
+		if err := g.member.Reset(g.body); err != nil {
+			return 0, err
+		}
+		g.member.Multistream(false)
+	}
+	n, err := g.member.Read(p)
+	if g.inMember = err != io.EOF; !g.inMember {
+		err = nil
+	}
+	return n, err
 }
 
 // feed is the compressed body as the library reads it: when the input runs out, it waits for the next Write.

@@ -1,0 +1,47 @@
+package proxy
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestRequestsOnOneConnectionStayApart(t *testing.T) {
+	s := startHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, "%s %s", r.URL.Path, must(io.ReadAll(r.Body)))
+	})
+	const host, inner = " HTTP/1.1\r\nHost: localhost\r\n", "GET /inner HTTP/1.1\r\nHost: localhost\r\n\r\n"
+	sized := fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(inner), inner)
+	chunked := fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(inner), inner)
+	responses := bufio.NewReader(s.raw(strings.Join([]string{
+		"POST /0" + host + sized + "\r\n",
+		"POST /1" + host + "Connection: Content-Length\r\n" + sized,
+		"POST /2" + host + "Connection: Transfer-Encoding\r\n" + chunked,
+		"POST /3" + host + "Content-Length: 1\r\n" + chunked,
+		"GET /4" + host + sized,
+		"POST /5" + host + strings.Replace(sized, ":", " :", 1),
+	}, "")))
+	for i := range 5 {
+		readAnswer(t, responses).is(200, fmt.Sprintf("/%d %s", i, inner))
+	}
+	readAnswer(t, responses).is(400, "mcpcert: this is not a valid HTTP/1.1 request\n")
+	if rest, _ := io.ReadAll(responses); len(rest) > 0 {
+		t.Errorf("then came %q", rest)
+	}
+}
+
+func TestResponsesWithNoBodyLeaveTheConnectionInStep(t *testing.T) {
+	s := startHTTP(t, by(map[string]http.HandlerFunc{"": reply(200, "text"), "nothing": reply(204, "")}))
+	const rest = " /mcp HTTP/1.1\r\nHost: localhost\r\n"
+	responses := bufio.NewReader(s.raw("HEAD" + rest + "\r\nDELETE" + rest + "Want: nothing\r\n\r\nGET" + rest + "\r\n"))
+	head := must(http.ReadResponse(responses, &http.Request{Method: http.MethodHead}))
+	defer head.Body.Close()
+	if head.ContentLength != int64(len("text")) {
+		t.Errorf("HEAD gave the length %d", head.ContentLength)
+	}
+	readAnswer(t, responses).is(204, "")
+	readAnswer(t, responses).is(200, "text")
+}
