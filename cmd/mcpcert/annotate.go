@@ -16,7 +16,7 @@ import (
 )
 
 func newAnnotateCommand(a *app) *cobra.Command {
-	capture := recorder.CaptureRedacted
+	var privacy privacyFlags
 	cmd := &cobra.Command{
 		Use:   "annotate [FILE]",
 		Short: "Add to runs what a proxy cannot see",
@@ -29,17 +29,21 @@ If any line is bad, nothing is recorded. Done twice, it changes nothing.`,
   mcpcert annotate conversations.jsonl`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) error {
-			return a.annotate(cmd.Context(), append(files, "-")[0], capture)
+			return a.annotate(cmd.Context(), append(files, "-")[0], privacy)
 		},
 	}
-	choiceVar(cmd.Flags(), &capture, "capture", "how much to keep", recorder.Captures()...)
+	privacy.register(cmd.Flags())
 	return cmd
 }
 
-func (a *app) annotate(ctx context.Context, file string, capture recorder.Capture) error {
+func (a *app) annotate(ctx context.Context, file string, privacy privacyFlags) error {
+	options, err := a.recorderOptions(ctx, privacy)
+	if err != nil {
+		return err
+	}
 	var objects int
-	err := a.withStage(ctx, func(stage *journal.Stage) (err error) {
-		runs := recorder.NewRuns(stage, recorder.Options{Capture: capture, Log: a.log}, nil)
+	err = a.withStage(ctx, func(stage *journal.Stage) (err error) {
+		runs := recorder.NewRuns(stage, options, nil)
 		objects, err = a.eachRun(ctx, file, func(run *transcript.Run) error {
 			runs.Annotate(run)
 			return stage.Err()

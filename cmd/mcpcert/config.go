@@ -18,6 +18,7 @@ type config struct {
 	Store        yamlfile.EnvText              `yaml:"store"`
 	Retention    retention                     `yaml:"retention"`
 	JournalLimit byteSize                      `yaml:"journal_limit"`
+	Privacy      privacySettings               `yaml:"privacy"`
 	Servers      map[string]mcpclient.Settings `yaml:"servers"`
 	certify.Settings
 	Agents map[string]certify.Settings `yaml:"agents"`

@@ -20,11 +20,11 @@ import (
 type importFlags struct {
 	labelFlags
 	tools   string
-	capture recorder.Capture
+	privacy privacyFlags
 }
 
 func newImportCommand(a *app) *cobra.Command {
-	f := importFlags{capture: recorder.CaptureRedacted}
+	var f importFlags
 	cmd := &cobra.Command{
 		Use:   "import [flags] FILE...",
 		Short: "Record runs that were made without the proxy",
@@ -49,7 +49,7 @@ If any line of any file is bad, nothing is imported. Done twice, it changes noth
 	f.register(cmd.Flags())
 	_ = cmd.Flags().MarkHidden("run")
 	cmd.Flags().StringVar(&f.tools, "tools", "", "`FILE` with the tools that the agent had, as a server lists them")
-	choiceVar(cmd.Flags(), &f.capture, "capture", "how much to keep", recorder.Captures()...)
+	f.privacy.register(cmd.Flags())
 	return cmd
 }
 
@@ -58,9 +58,11 @@ func (a *app) importRuns(ctx context.Context, f *importFlags, files []string) er
 	if err != nil {
 		return err
 	}
-	options := recorder.Options{
-		Labels: f.Labels, Server: f.server, Capture: f.capture, ExpectedErrors: a.config.expectedErrors, Log: a.log,
+	options, err := a.recorderOptions(ctx, f.privacy)
+	if err != nil {
+		return err
 	}
+	options.Labels, options.Server = f.Labels, f.server
 	summary := importSummary{flags: f}
 	err = a.withStage(ctx, func(stage *journal.Stage) error {
 		summary.RunSink = stage

@@ -15,13 +15,13 @@ import (
 // proxyFlags set up either kind of proxy.
 type proxyFlags struct {
 	labelFlags
-	capture recorder.Capture
+	privacy privacyFlags
 	http    httpProxyFlags
 	admin   adminFlags
 }
 
 func newProxyCommand(a *app) *cobra.Command {
-	f := proxyFlags{capture: recorder.CaptureRedacted}
+	var f proxyFlags
 	cmd := &cobra.Command{
 		Use:   "proxy [flags] (-- COMMAND [ARG...] | --listen ADDR --upstream URL | --listen ADDR --config FILE)",
 		Short: "Stand in front of an MCP server, and record every call",
@@ -54,7 +54,7 @@ A request's own labels come before those of the flags. The proxy reads a configu
 	// Whatever follows the command's name is the server's own.
 	cmd.Flags().SetInterspersed(false)
 	f.labelFlags.register(cmd.Flags())
-	choiceVar(cmd.Flags(), &f.capture, "capture", "how much to keep", recorder.Captures()...)
+	f.privacy.register(cmd.Flags())
 	f.http.register(cmd.Flags())
 	f.admin.register(cmd.Flags())
 	a.registerLimits(cmd.Flags())
@@ -70,11 +70,11 @@ type recording struct {
 }
 
 func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, error) {
-	options := recorder.Options{Labels: f.Labels, Capture: f.capture, ExpectedErrors: a.config.expectedErrors, Log: a.log}
-	var err error
-	if options.DataDir, err = a.dataPath(); err != nil {
+	options, err := a.proxyRecorderOptions(ctx, f.privacy)
+	if err != nil {
 		return nil, err
 	}
+	options.Labels = f.Labels
 	r := &recording{settings: options}
 	if r.spool, err = a.startSpool(ctx); err != nil {
 		return nil, err

@@ -19,7 +19,9 @@ type capturer struct {
 	redactor redact.Redactor
 }
 
-func (o *Options) capturer() capturer { return capturer{mode: o.Capture, limit: o.PayloadLimit} }
+func (o *Options) capturer() capturer {
+	return capturer{mode: o.Capture, limit: o.PayloadLimit, redactor: redact.Redactor{Rules: o.Rules}}
+}
 
 // learnHeaders lets the redactor know a request's credentials, in case the reply repeats them.
 func (c *capturer) learnHeaders(header http.Header) {

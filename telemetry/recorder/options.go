@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Sink takes spans that are ready for the disk. Its methods may be called at once, and must not change a span.
@@ -29,6 +30,8 @@ type Options struct {
 	DataDir string
 	// Capture is how much of a call's content is kept. Empty means CaptureRedacted.
 	Capture Capture
+	// Rules are the user's own, for redaction. Nil means none.
+	Rules *redact.Rules
 	// PayloadLimit caps each set of arguments, result and message. Zero means telemetry.DefaultPayloadLimit.
 	PayloadLimit int
 	// ExpectedErrors returns the errors that are no failures for an agent. It is asked at each failed call.

@@ -3,26 +3,37 @@ package redact
 import (
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 'r': '\r', 't': '\t', 'b': '\b', 'f': '\f'}
 
-// escapeAt reads the JSON escape at text[i], a backslash, as one byte. No secret's shape rests on a character
-// beyond ASCII, so one byte stands for all of those.
-func escapeAt(text string, i int) (c byte, size int) {
-	if i+1 == len(text) {
+// escapeAt reads the JSON escape at text[i], a backslash. One that starts no escape stands for itself.
+func escapeAt(text string, i int) (r rune, size int) {
+	if c := shortEscapes[byteAt(text, i+1)]; c != 0 {
+		return rune(c), 2
+	}
+	first, ok := codeAt(text, i)
+	if !ok {
 		return '\\', 1
 	}
-	if c = shortEscapes[text[i+1]]; c != 0 {
-		return c, 2
+	if !utf16.IsSurrogate(first) {
+		return first, 6
 	}
-	if text[i+1] == 'u' && i+6 <= len(text) {
-		if code, err := strconv.ParseUint(text[i+2:i+6], 16, 16); err == nil {
-			return byte(min(code, utf8.RuneSelf)), 6
-		}
+	second, _ := codeAt(text, i+6)
+	if r = utf16.DecodeRune(first, second); r == utf8.RuneError {
+		return r, 6
 	}
-	return '\\', 1
+	return r, 12
+}
+
+func codeAt(text string, i int) (rune, bool) {
+	if i+6 > len(text) || text[i:i+2] != `\u` {
+		return 0, false
+	}
+	code, err := strconv.ParseUint(text[i+2:i+6], 16, 16)
+	return rune(code), err == nil
 }
 
 func unescape(text string) string {
@@ -33,9 +44,9 @@ func unescape(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
 	for n := first; n >= 0; n = strings.IndexByte(text, '\\') {
-		c, size := escapeAt(text, n)
+		r, size := escapeAt(text, n)
 		out.WriteString(text[:n])
-		out.WriteByte(c)
+		out.WriteRune(r)
 		text = text[n+size:]
 	}
 	out.WriteString(text)
@@ -46,12 +57,12 @@ func unescape(text string) string {
 func reescape(edits []edit, text string, offset int) []edit {
 	at, unescaped := 0, 0
 	advance := func(to int) int {
-		for ; unescaped < to; unescaped++ {
-			size := 1
+		for unescaped < to {
+			r, size := rune(0), 1
 			if text[at] == '\\' {
-				_, size = escapeAt(text, at)
+				r, size = escapeAt(text, at)
 			}
-			at += size
+			at, unescaped = at+size, unescaped+utf8.RuneLen(r)
 		}
 		return offset + at
 	}

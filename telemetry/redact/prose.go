@@ -9,20 +9,24 @@ import (
 // key looks at a word in text that may be part of a secret's key: in JSON, a URL, a header, a command, a file of
 // settings, or a sentence.
 func (s *search) key(at int) {
-	text := s.text
-	end := skip(upTo(text, at+longestKey), at, inName)
-	if !isOneOf(byteAt(text, end), `"':= >%*`) {
-		return
+	if end := skip(upTo(s.text, at+longestKey), at, inName); isOneOf(byteAt(s.text, end), afterKey) {
+		s.keyAt(nameStart(s.text, at), end)
 	}
-	start := nameStart(text, at)
+}
+
+// afterKey is what can follow a key that has a value.
+const afterKey = `"':= >%*`
+
+func (s *search) keyAt(start, end int) {
+	text := s.text
 	name, before := text[start:end], byteAt(text, start-1)
 	if before == ' ' && strings.EqualFold(name, "key") {
 		name = text[nameStart(text, start-1):end] // "API key"
 	}
 	inQuery := before == '?' || before == '&'
-	kind := classify(name)
+	kind := s.kindOf(name)
 	switch after := text[end]; {
-	case after == '=' && inQuery && (kind != noSecret || isQuerySecret(name)):
+	case after == '=' && inQuery && (kind != noSecret || isQuerySecret(name) && !s.Rules.keeps(name)):
 		s.hide(end+1, bareEnd(text, end+1, "&#"))
 	case kind == noSecret:
 	case isQuote(after):

@@ -48,18 +48,24 @@ func (s *search) value(key string, at int) {
 	case c == '{' || c == '[':
 		s.leaves(at)
 	case !s.schemas:
-		s.number(at)
+		s.remember(s.text[at:s.number(at)])
 	}
 }
 
 // number hides the number at text[at], if there is one, and returns its end.
 func (s *search) number(at int) int {
-	if c := byteAt(s.text, at); !isDigit(c) && c != '-' {
+	end := numberEnd(s.text, at)
+	if end > at {
+		s.edits = append(s.edits, edit{at, end, `"` + telemetry.Redacted + `"`})
+	}
+	return end
+}
+
+func numberEnd(text string, at int) int {
+	if c := byteAt(text, at); !isDigit(c) && c != '-' {
 		return at
 	}
-	end := skip(s.text, at, func(c byte) bool { return isAlnum(c) || isOneOf(c, "+-.") })
-	s.edits = append(s.edits, edit{at, end, `"` + telemetry.Redacted + `"`})
-	return end
+	return skip(text, at, func(c byte) bool { return isAlnum(c) || isOneOf(c, "+-.") })
 }
 
 // leaves hides the strings and numbers in the object or list that opens at text[at], and keeps its keys.

@@ -1,17 +1,21 @@
-// Package redact takes secrets out of JSON and text, by the key that they stand under and by their shape. It never
-// decodes and encodes again: every byte outside a secret stays as it was sent.
+// Package redact takes secrets out of JSON and text, by the key that they stand under and by their shape, and turns
+// personal values into tokens. It never decodes and encodes again: every other byte stays as it was sent.
 package redact
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// Redactor redacts the parts of one call or one run. It remembers the values that it found under secret keys, and
+// Redactor redacts the parts of one call or one run. It remembers the values that it knew only by their key, and
 // takes them out of later parts too, where an error may repeat them with no key. The zero value is ready to use.
 type Redactor struct {
+	// Rules are the user's own. Nil means none.
+	Rules *Rules
+
 	known []string
 }
 
@@ -31,26 +35,41 @@ func (r *Redactor) Text(text string, cut bool) string {
 	return apply(text, r.inText(text, 0), cut)
 }
 
-// Field redacts a value that stands under a key, as a tag or a header does.
+// Field redacts a value that stands under a key, as a tag does.
 func (r *Redactor) Field(key, value string) string {
-	if value != "" && r.Learn(key, value) {
+	if value != "" && r.kindOf(key) != noSecret {
+		r.Learn(key, value)
 		return telemetry.Redacted
 	}
 	return r.Text(value, false)
 }
 
-// Learn remembers value if key names a secret, and reports whether it does.
-func (r *Redactor) Learn(key, value string) bool {
-	secret := classify(key) != noSecret
-	if secret {
+// Learn remembers value if key names a secret, as that of a header may.
+func (r *Redactor) Learn(key, value string) {
+	switch r.kindOf(key) {
+	case noSecret:
+	case cookie:
+		const shortestSession = 12 // most other cookies are settings
+		for pair := range strings.SplitSeq(value, ";") {
+			if _, content, _ := strings.Cut(pair, "="); len(content) >= shortestSession {
+				r.remember(content)
+			}
+		}
+	default:
 		r.remember(value)
+		if hasPrefixFold(value, "basic ") {
+			pair, _ := base64.StdEncoding.DecodeString(value[len("basic "):])
+			r.rememberPair(string(pair))
+		}
 	}
-	return secret
 }
+
+// Learnt counts the values that are remembered. If it grew, the parts that came before may repeat one.
+func (r *Redactor) Learnt() int { return len(r.known) }
 
 // Values that are short, or are words, would be found where they are no secret.
 const (
-	maxKnown      = 16
+	maxKnown      = 64
 	shortestKnown = 6
 )
 
@@ -62,10 +81,28 @@ func (r *Redactor) remember(value string) {
 	}
 }
 
+// rememberPair takes user:password, or a secret alone.
+func (r *Redactor) rememberPair(pair string) {
+	r.remember(pair[strings.IndexByte(pair, ':')+1:])
+}
+
+// allKnown returns the values of this call and those of the process.
+func (r *Redactor) allKnown() [2][]string {
+	if r.Rules == nil {
+		return [2][]string{r.known}
+	}
+	return [2][]string{r.known, r.Rules.known}
+}
+
 // mayRepeat reports whether text may hold a known value, under any depth of escapes.
 func (r *Redactor) mayRepeat(text string) bool {
-	return slices.ContainsFunc(r.known, func(value string) bool {
-		const enough = 16
-		return strings.Contains(text, value[:skip(upTo(value, enough), 0, inName)])
-	})
+	const enough = 16
+	for _, values := range r.allKnown() {
+		for _, value := range values {
+			if strings.Contains(text, value[:skip(upTo(value, enough), 0, inName)]) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -23,20 +23,27 @@ func (s *search) hide(start, end int) {
 // inJSON goes from string to string. No edit reaches over a string's quotes, so the JSON stays valid.
 func (r *Redactor) inJSON(text string, schemas bool) []edit {
 	s := search{Redactor: r, text: text, schemas: schemas}
-	suspect := triggerFrom(text, 0)
-	for at := 0; at < len(text) && (suspect < len(text) || len(r.known) > 0); at++ {
-		n := strings.IndexByte(text[at:], '"')
-		if n < 0 {
+	suspect, readAll, repeats := triggerFrom(text, 0), r.Rules.search(), r.mayRepeat(text)
+	learnt := len(r.known)
+	for at := 0; at < len(text) && (suspect < len(text) || readAll || repeats); at++ {
+		open := len(text)
+		if n := strings.IndexByte(text[at:], '"'); n >= 0 {
+			open = at + n
+		}
+		if readAll {
+			s.userNumbers(at, open)
+		}
+		if open == len(text) {
 			break
 		}
-		start := at + n + 1
-		at = closingQuote(text, start-1)
-		if body := text[start:at]; suspect < at || r.mayRepeat(body) {
+		at = closingQuote(text, open)
+		if body := text[open+1 : at]; suspect < at || readAll || repeats && r.mayRepeat(body) {
 			plain := unescape(body)
-			s.edits = append(s.edits, reescape(r.inText(plain, 0), body, start)...)
-			if classify(plain) != noSecret {
+			s.edits = append(s.edits, reescape(r.inText(plain, 0), body, open+1)...)
+			if r.kindOf(plain) != noSecret {
 				s.afterQuotedKey(plain, at+1)
 			}
+			repeats = repeats || len(r.known) > learnt
 		}
 		if suspect < at {
 			suspect = triggerFrom(text, at)
@@ -58,13 +65,20 @@ const maxNesting = 4
 func (r *Redactor) inText(text string, nesting int) []edit {
 	s := search{Redactor: r, text: text}
 	at, found := nextTrigger(text, 0)
-	suspect := found != nil || len(r.known) > 0
+	suspect := found != nil || r.Rules.search() || r.mayRepeat(text)
 	for ; found != nil; at, found = nextTrigger(text, max(at+1, s.hiddenTo)) {
 		if found.look != nil {
 			found.look(&s, at)
 		}
 	}
-	s.knownValues()
+	if r.Rules.search() {
+		s.hiddenTo, s.leavesTo = 0, 0
+		s.userKeys()
+		s.userPatterns()
+	}
+	for _, values := range r.allKnown() {
+		s.knownValues(values)
+	}
 	if suspect && nesting < maxNesting {
 		if plain := unescape(text); len(plain) < len(text) {
 			s.edits = append(s.edits, reescape(r.inText(plain, nesting+1), text, 0)...)
@@ -73,8 +87,8 @@ func (r *Redactor) inText(text string, nesting int) []edit {
 	return s.edits
 }
 
-func (s *search) knownValues() {
-	for _, value := range s.known {
+func (s *search) knownValues(values []string) {
+	for _, value := range values {
 		for at := 0; ; at += len(value) {
 			n := strings.Index(s.text[at:], value)
 			if n < 0 {
