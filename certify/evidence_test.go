@@ -10,6 +10,9 @@ import (
 
 const noSelection = "thresholds: {selection_accuracy: off}\n"
 
+// observed lets a few runs pass, for tests that are not about bounds.
+const observed = noSelection + "confidence: off\n"
+
 var callChecks = []string{"known_tool_rate", "valid_argument_rate", "error_rate", "latency_p95"}
 
 func TestEmptyStoreGivesNoCertificate(t *testing.T) {
@@ -46,8 +49,8 @@ func TestUntimedAndMockCallsCertifyNoLatency(t *testing.T) {
 	} {
 		t.Run(reason, func(t *testing.T) {
 			s := newShop(t)
-			s.refunds(80, change)
-			c := s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "latency_p95").says("latency_p95", reason)
+			s.refunds(3, change)
+			c := s.certify(refundSuite(3, nil), "confidence: off").is(certify.Inconclusive, "latency_p95").says("latency_p95", reason)
 			if value := c.Metrics["latency_p95"].Value; value != nil {
 				t.Errorf("p95 is %g", *value)
 			}
@@ -57,15 +60,15 @@ func TestUntimedAndMockCallsCertifyNoLatency(t *testing.T) {
 
 func TestNoToolListIsNoEvidence(t *testing.T) {
 	s := newShop(t)
-	s.refunds(80, func(_ int, c *telemetry.Call) {
+	s.refunds(3, func(_ int, c *telemetry.Call) {
 		c.KnownTool, c.ValidArguments = telemetry.NotKnown, telemetry.NotKnown
 	})
-	s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "known_tool_rate", "valid_argument_rate")
+	s.certify(refundSuite(3, nil), "confidence: off").is(certify.Inconclusive, "known_tool_rate", "valid_argument_rate")
 }
 
 func TestWithNoGroundTruthSelectionCanFailButNotPass(t *testing.T) {
 	s := newShop(t)
-	s.traffic(80, "get_order", nil)
+	s.traffic(60, "get_order", nil)
 	s.certify("", "").is(certify.Inconclusive, "selection_accuracy").says("selection_accuracy", "no ground truth")
 	if c := s.certify("", noSelection).is(certify.Pass); !slices.Contains(c.Caveats, "selection accuracy not assessed") {
 		t.Errorf("the caveats are %q", c.Caveats)
@@ -76,18 +79,18 @@ func TestWithNoGroundTruthSelectionCanFailButNotPass(t *testing.T) {
 
 func TestTaskThatNeverRanBlocksOnlyAPass(t *testing.T) {
 	s := newShop(t)
-	s.refunds(80, nil)
-	s.certify(refundSuite(81, nil), "").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
-		says("task_pass_rate", "1 task of the suite never ran").warns("t80")
-	s.refunds(80, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
-	s.certify(refundSuite(81, nil), "").is(certify.Fail, "task_pass_rate")
+	s.refunds(3, nil)
+	s.certify(refundSuite(4, nil), "confidence: off").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
+		says("task_pass_rate", "1 task of the suite never ran").warns("t3")
+	s.refunds(3, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
+	s.certify(refundSuite(4, nil), "confidence: off").is(certify.Fail, "task_pass_rate")
 }
 
 func TestSuiteThatNoRunNames(t *testing.T) {
 	s := newShop(t)
-	s.refunds(80, func(_ int, call *telemetry.Call) { call.Task = "other-" + call.Task })
-	s.certify(refundSuite(80, nil), "").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
-		warns("80 runs named a task that is not in the suite")
+	s.refunds(3, func(_ int, call *telemetry.Call) { call.Task = "other-" + call.Task })
+	s.certify(refundSuite(3, nil), "confidence: off").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
+		warns("3 runs named a task that is not in the suite")
 }
 
 func TestOneLongCleanRunProvesLittle(t *testing.T) {
@@ -99,7 +102,7 @@ func TestOneLongCleanRunProvesLittle(t *testing.T) {
 	if more != 58 {
 		t.Errorf("it asks for %d more runs, want 58", more)
 	}
-	s.certify("", noSelection+"confidence: off").is(certify.Pass)
+	s.certify("", observed).is(certify.Pass)
 }
 
 func TestAsManyMoreRunsAsItAsksForSettleIt(t *testing.T) {
@@ -114,7 +117,7 @@ func TestAsManyMoreRunsAsItAsksForSettleIt(t *testing.T) {
 
 func TestMoreTrialsDoNotStandInForTasks(t *testing.T) {
 	s := newShop(t)
-	for range 5 {
+	for range 3 {
 		s.refunds(20, nil)
 	}
 	c := s.certify(refundSuite(20, nil), "").is(certify.Inconclusive, "selection_accuracy")
@@ -158,16 +161,17 @@ func TestRunsWithNoCallCertifyNothing(t *testing.T) {
 
 func TestNoCheckAtAllIsNoPass(t *testing.T) {
 	s := newShop(t)
-	s.traffic(80, "get_order", nil)
+	s.traffic(1, "get_order", nil)
 	s.certify("", `thresholds: {selection_accuracy: off, known_tool_rate: off, valid_argument_rate: off,
   error_rate: off, latency_p95: off}`).is(certify.Inconclusive)
 }
 
 func TestFaultThatNothingFindsCannotPass(t *testing.T) {
 	s := newShop(t)
-	s.refunds(80, nil)
-	s.certify(refundSuite(80, nil), "thresholds: {faults: {wrong_tool: 5%, domain_gap: 5%, tool_misuse: 5%}}").
-		is(certify.Inconclusive, "faults.domain_gap", "faults.tool_misuse").has("faults.wrong_tool", 0, 80)
+	s.refunds(3, nil)
+	s.certify(refundSuite(3, nil),
+		"confidence: off\nthresholds: {faults: {wrong_tool: 5%, domain_gap: 5%, tool_misuse: 5%}}").
+		is(certify.Inconclusive, "faults.domain_gap", "faults.tool_misuse").has("faults.wrong_tool", 0, 3)
 }
 
 func TestOwnOutcomesNeverMakeUpForTheSuite(t *testing.T) {
@@ -175,18 +179,16 @@ func TestOwnOutcomesNeverMakeUpForTheSuite(t *testing.T) {
 	s.traffic(30, "get_order", func(_ int, c *telemetry.Call) {
 		s.note(telemetry.NoteRun, s.span(c.Run, ""), telemetry.RunObject{Passed: telemetry.Yes})
 	})
-	const settings = noSelection + "confidence: off"
-	s.certify(refundSuite(2, nil), settings).is(certify.Inconclusive, "task_pass_rate").
+	s.certify(refundSuite(2, nil), observed).is(certify.Inconclusive, "task_pass_rate").
 		says("task_pass_rate", "2 tasks of the suite never ran")
 	s.refunds(2, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
-	s.certify(refundSuite(2, nil), settings).is(certify.Fail, "task_pass_rate").has("task_pass_rate", 0, 2)
+	s.certify(refundSuite(2, nil), observed).is(certify.Fail, "task_pass_rate").has("task_pass_rate", 0, 2)
 }
 
 func TestCheckThatIsOffForSomeToolsIsACaveat(t *testing.T) {
 	s := newShop(t)
 	s.traffic(1, "refund", func(_ int, c *telemetry.Call) { fail(c, "boom") })
-	c := s.certify("", noSelection+`confidence: off
-tools: {"*": {error_rate: off, latency_p50: off}, unused: {latency_p95: off}}`).is(certify.Pass)
+	c := s.certify("", observed+`tools: {"*": {error_rate: off, latency_p50: off}, unused: {latency_p95: off}}`).is(certify.Pass)
 	if len(c.Caveats) != 3 || !slices.Contains(c.Caveats, "error rate of * not assessed") {
 		t.Errorf("the caveats are %q", c.Caveats)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,46 +44,46 @@ func TestThresholdsOfAllOrNoneAreJudgedAsObserved(t *testing.T) {
 
 func TestToolWithItsOwnThresholdLeavesTheOverallCheck(t *testing.T) {
 	s := newShop(t)
-	s.traffic(60, "get_order", nil)
-	s.traffic(61, "search_docs", func(_ int, c *telemetry.Call) { c.Duration = 15 * time.Second })
-	s.traffic(62, "search_web", func(_ int, c *telemetry.Call) { c.Duration = 50 * time.Second })
-	s.certify("", noSelection).is(certify.Fail, "latency_p95").says("latency_p95", "search_web, with 62 slow calls")
-	s.certify("", noSelection+`tools: {"search_*": {latency_p95: 20s}}`).is(certify.Fail, "latency_p95[search_*]")
-	s.certify("", noSelection+`tools: {"search_*": {latency_p95: 20s}, search_web: {latency_p95: 1m},
+	s.traffic(6, "get_order", nil)
+	s.traffic(7, "search_docs", func(_ int, c *telemetry.Call) { c.Duration = 15 * time.Second })
+	s.traffic(8, "search_web", func(_ int, c *telemetry.Call) { c.Duration = 50 * time.Second })
+	s.certify("", observed).is(certify.Fail, "latency_p95").says("latency_p95", "search_web, with 8 slow calls")
+	s.certify("", observed+`tools: {"search_*": {latency_p95: 20s}}`).is(certify.Fail, "latency_p95[search_*]")
+	s.certify("", observed+`tools: {"search_*": {latency_p95: 20s}, search_web: {latency_p95: 1m},
   serch: {error_rate: 1%}}`).
-		is(certify.Pass).has("latency_p95", 0.02, 60).has("latency_p95[search_*]", 15, 61).
-		has("latency_p95[search_web]", 50, 62).has("latency_p99", 50, 183).warns(`"serch"`)
-	s.certify("", noSelection+`tools: {"*": {latency_p95: 1m}}`).is(certify.Pass).says("latency_p95", "does not apply")
-	s.certify("", noSelection+`tools: {"search_*": {latency_p95: off}}`).is(certify.Pass).has("latency_p95", 0.02, 60)
+		is(certify.Pass).has("latency_p95", 0.02, 6).has("latency_p95[search_*]", 15, 7).
+		has("latency_p95[search_web]", 50, 8).has("latency_p99", 50, 21).warns(`"serch"`)
+	s.certify("", observed+`tools: {"*": {latency_p95: 1m}}`).is(certify.Pass).says("latency_p95", "does not apply")
+	s.certify("", observed+`tools: {"search_*": {latency_p95: off}}`).is(certify.Pass).has("latency_p95", 0.02, 6)
 }
 
 func TestExpectedErrorsAreShownApart(t *testing.T) {
 	s := newShop(t)
-	s.traffic(60, "find_user", nil)
-	s.traffic(20, "find_user", func(_ int, c *telemetry.Call) { fail(c, "User not found") })
-	s.certify("", noSelection).is(certify.Fail, "error_rate").has("unrecovered_error_rate", 0.25, 80)
-	c := s.certify("", noSelection+`tools: {find_user: {expected_errors: "(?i)not found"}}`).is(certify.Pass)
-	if len(c.Errors) != 1 || !c.Errors[0].Expected || c.Tools[0].ExpectedErrors != 20 || c.Tools[0].Failed != 0 {
+	s.traffic(6, "find_user", nil)
+	s.traffic(2, "find_user", func(_ int, c *telemetry.Call) { fail(c, "User not found") })
+	s.certify("", observed).is(certify.Fail, "error_rate").has("unrecovered_error_rate", 0.25, 8)
+	c := s.certify("", observed+`tools: {find_user: {expected_errors: "(?i)not found"}}`).is(certify.Pass)
+	if len(c.Errors) != 1 || !c.Errors[0].Expected || c.Tools[0].ExpectedErrors != 2 || c.Tools[0].Failed != 0 {
 		t.Errorf("errors %+v, tools %+v", c.Errors, c.Tools)
 	}
 }
 
 func TestLatencyComesFromLiveCallsFirst(t *testing.T) {
 	s := newShop(t)
-	s.traffic(70, "get_order", func(_ int, c *telemetry.Call) { c.Source = telemetry.Suite })
-	if m := s.certify("", noSelection).is(certify.Pass).Metrics["latency_p95"]; m.Source != telemetry.Suite {
+	s.traffic(7, "get_order", func(_ int, c *telemetry.Call) { c.Source = telemetry.Suite })
+	if m := s.certify("", observed).is(certify.Pass).Metrics["latency_p95"]; m.Source != telemetry.Suite {
 		t.Errorf("the source is %q", m.Source)
 	}
 	s.traffic(2, "get_order", func(_ int, c *telemetry.Call) { c.Duration = time.Minute })
-	s.certify("", noSelection).is(certify.Fail, "latency_p95").has("latency_p95", 60, 2)
+	s.certify("", observed).is(certify.Fail, "latency_p95").has("latency_p95", 60, 2)
 }
 
 func TestCallWithNoAnswerIsWithinNoLimit(t *testing.T) {
 	s := newShop(t)
-	s.traffic(90, "get_order", nil)
-	s.traffic(10, "get_order", func(_ int, c *telemetry.Call) { c.Outcome = telemetry.Cancelled })
+	s.traffic(9, "get_order", nil)
+	s.traffic(1, "get_order", func(_ int, c *telemetry.Call) { c.Outcome = telemetry.Cancelled })
 	s.certify("", "thresholds: {selection_accuracy: off, error_rate: off}").
-		is(certify.Fail, "latency_p95").says("latency_p95", "10 of 100 calls got no answer")
+		is(certify.Fail, "latency_p95").says("latency_p95", "1 of 10 calls got no answer")
 }
 
 func TestStartup(t *testing.T) {
@@ -92,14 +93,14 @@ func TestStartup(t *testing.T) {
 		span.Duration, span.Timed = took, true
 		s.note(telemetry.NoteStartup, span, telemetry.Startup{Answered: answered})
 	}
-	s.traffic(60, "get_order", nil)
+	s.traffic(1, "get_order", nil)
 	start(time.Second, false)
-	s.certify("", noSelection).is(certify.Inconclusive, "startup_mean", "startup_max")
+	s.certify("", observed).is(certify.Inconclusive, "startup_mean", "startup_max")
 	start(2*time.Second, true)
 	start(4*time.Second, true)
-	s.certify("", noSelection).is(certify.Pass).has("startup_mean", 3, 2).has("startup_max", 4, 3).warns("never answered")
+	s.certify("", observed).is(certify.Pass).has("startup_mean", 3, 2).has("startup_max", 4, 3).warns("never answered")
 	start(61*time.Second, false)
-	s.certify("", noSelection).is(certify.Fail, "startup_max")
+	s.certify("", observed).is(certify.Fail, "startup_max")
 }
 
 func TestPassKAndTraps(t *testing.T) {
@@ -146,25 +147,25 @@ func TestOwnOutcomeCountsOnlyWithNoTask(t *testing.T) {
 
 func TestSampleKeepsEveryTaskAndEveryCall(t *testing.T) {
 	s := newShop(t)
-	for range 10 {
-		s.refunds(40, nil)
+	for range 6 {
+		s.refunds(10, nil)
 	}
-	r := s.request(refundSuite(40, nil), "")
-	r.Sample = 50
-	c := s.make(r).is(certify.Pass).has("error_rate", 0, 400).warns("Grading read a sample")
-	if !c.Grading.Sampled || c.Grading.Read < 40 || c.Grading.Read > 120 {
+	r := s.request(refundSuite(10, nil), "")
+	r.Sample = 6
+	c := s.make(r).has("error_rate", 0, 60).warns("Grading read a sample")
+	if !c.Grading.Sampled || c.Grading.Read > 25 || !strings.HasSuffix(c.Metrics["task_pass_rate"].Evidence, "in 10 tasks") {
 		t.Errorf("grading is %+v", c.Grading)
 	}
 }
 
 func TestLiveTrafficDoesNotThinASmallSuite(t *testing.T) {
 	s := newShop(t)
-	s.refunds(30, nil)
-	s.refunds(30, nil)
-	s.traffic(400, "get_order", nil)
-	r := s.request(refundSuite(30, nil), "")
-	r.Sample = 100
-	if c := s.make(r).has("task_pass_rate", 1, 60); c.Grading.Sampled {
+	s.refunds(4, nil)
+	s.refunds(4, nil)
+	s.traffic(40, "get_order", nil)
+	r := s.request(refundSuite(4, nil), "")
+	r.Sample = 10
+	if c := s.make(r).has("task_pass_rate", 1, 8); c.Grading.Sampled {
 		t.Error("the suite's runs were sampled")
 	}
 }

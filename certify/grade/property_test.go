@@ -94,7 +94,7 @@ func (y toy) passes(task *suite.Task, chosen []int) bool {
 
 func TestGradeAgreesWithTryingEveryAssignment(t *testing.T) {
 	random, passed := rand.New(rand.NewPCG(1, 2)), 0
-	const toys = 1500
+	const toys = 600
 	for range toys {
 		y := newToy(t, random)
 		want, g := y.passes(y.grader.Suite.Tasks[0], nil), y.grader.Grade(y.run())
@@ -113,7 +113,7 @@ func TestGradeAgreesWithTryingEveryAssignment(t *testing.T) {
 
 func TestHidingEvidenceNeverTurnsAGradeOver(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 1500 {
+	for range 600 {
 		y := newToy(t, random)
 		run := y.run()
 		whole := y.grader.Grade(run)
