@@ -37,8 +37,7 @@ func TestResponsesWithNoBodyLeaveTheConnectionInStep(t *testing.T) {
 	s := startHTTP(t, by(map[string]http.HandlerFunc{"": reply(200, "text"), "nothing": reply(204, "")}))
 	const rest = " /mcp HTTP/1.1\r\nHost: localhost\r\n"
 	responses := bufio.NewReader(s.raw("HEAD" + rest + "\r\nDELETE" + rest + "Want: nothing\r\n\r\nGET" + rest + "\r\n"))
-	head := must(http.ReadResponse(responses, &http.Request{Method: http.MethodHead}))
-	defer head.Body.Close()
+	head := must(http.ReadResponse(responses, &http.Request{Method: http.MethodHead})) //nolint:bodyclose // it has none
 	if head.ContentLength != int64(len("text")) {
 		t.Errorf("HEAD gave the length %d", head.ContentLength)
 	}

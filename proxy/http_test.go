@@ -83,7 +83,8 @@ func TestHTTPChangesOnlyHostAndTheConnectionsOwnHeaders(t *testing.T) {
 		"User-Agent": {"bot"}, "Mcp-Name": {"other"}, "Authorization": {"Bearer t"}, "Mcpcert-Run": {"r"},
 		"Content-Encoding": {"gzip"}, "Content-Length": {fmt.Sprint(len(body))},
 	}
-	if diff := cmp.Diff(want, got.Header); diff != "" || got.RequestURI != "/a%2Fb//c?x=%20;y" || "http://"+got.Host != s.upstream {
+	diff := cmp.Diff(want, got.Header)
+	if diff != "" || got.RequestURI != "/a%2Fb//c?x=%20;y" || "http://"+got.Host != s.upstream {
 		t.Errorf("the server got %s at %s, with:\n%s", got.RequestURI, got.Host, diff)
 	}
 	if len(response.Header["Set-Cookie"]) != 2 || response.Header.Get("Keep-Alive") != "" {
@@ -148,7 +149,8 @@ func TestHTTPPassesALongRequestThatWaitsForLeave(t *testing.T) {
 			_, _ = io.WriteString(w, result(1))
 		}
 	})
-	conn := s.raw(fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(body)))
+	const head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
+	conn := s.raw(fmt.Sprintf(head, len(body)))
 	responses := bufio.NewReader(conn)
 	readAnswer(t, responses).is(100, "")
 	must(io.WriteString(conn, body))
@@ -216,10 +218,11 @@ func TestHTTPDoesNotUseAConnectionThatTheServerHasClosed(t *testing.T) {
 
 func TestHTTPNeverSendsACallTwice(t *testing.T) {
 	arrivals := make(chan struct{}, 10)
-	s := startHTTP(t, by(map[string]http.HandlerFunc{"": reply(200, result(1)), "crash": func(http.ResponseWriter, *http.Request) {
+	crash := func(http.ResponseWriter, *http.Request) {
 		arrivals <- struct{}{}
 		panic(http.ErrAbortHandler)
-	}}))
+	}
+	s := startHTTP(t, by(map[string]http.HandlerFunc{"": reply(200, result(1)), "crash": crash}))
 	s.post(call(1, "a")).is(200, result(1))
 	if status := s.post(call(2, "b"), "Want", "crash").StatusCode; status != http.StatusBadGateway || len(arrivals) != 1 {
 		t.Errorf("status %d after %d arrivals", status, len(arrivals))

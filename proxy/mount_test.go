@@ -112,7 +112,9 @@ func TestOAuthMetadataIsRewrittenOnlyForAPublicURL(t *testing.T) {
 }
 
 func FuzzMountPaths(f *testing.F) {
-	for _, seed := range []string{"/shop", "/shop/a?key=1", "/docs/?", "/.well-known/a/shop/b", "/.well-known/a/.well-known/b/shop"} {
+	for _, seed := range []string{
+		"/shop", "/shop/a?key=1", "/docs/?", "/.well-known/a/shop/b", "/.well-known/a/.well-known/b/shop",
+	} {
 		f.Add(seed)
 	}
 	mounts := must(newMounts(HTTPOptions{Mounted: []Upstream{

@@ -34,7 +34,9 @@ func startProxy(t *testing.T, upstream string, adjust ...func(*HTTPOptions)) *ht
 		Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 100},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	options := HTTPOptions{Options: Options{Recorder: s, Log: slog.New(slog.DiscardHandler)}, Upstream: &Upstream{URL: upstream + "/mcp"}}
+	options := HTTPOptions{
+		Options: Options{Recorder: s, Log: slog.New(slog.DiscardHandler)}, Upstream: &Upstream{URL: upstream + "/mcp"},
+	}
 	for _, change := range adjust {
 		change(&options)
 	}

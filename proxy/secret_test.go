@@ -34,10 +34,12 @@ func TestErrorsThatRepeatTheURLOrTheSessionAreRecordedWithoutThem(t *testing.T) 
 	s.stop()
 
 	told += log.String()
-	for _, e := range s.has(t, "1 a transport_error 404", "2 a protocol_error -32001", "3 a transport_error connection_closed") {
+	all := s.has(t, "1 a transport_error 404", "2 a protocol_error -32001", "3 a transport_error connection_closed")
+	for _, e := range all {
 		told += e.reply.Error + string(e.reply.Result.JSON) + "\n"
 	}
-	if strings.Contains(told, "hunter2") || !strings.Contains(told, "Cannot POST /s/") || !strings.Contains(told, "not valid HTTP") {
+	explained := strings.Contains(told, "Cannot POST /s/") && strings.Contains(told, "not valid HTTP")
+	if strings.Contains(told, "hunter2") || !explained {
 		t.Errorf("got:\n%s", told)
 	}
 }

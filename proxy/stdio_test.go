@@ -97,7 +97,8 @@ var scripts = map[string]struct {
 		"<[" + result(2) + "," + result(1) + "]",
 	}, want: []string{"2 b ok", "1 a ok"}},
 	"any valid JSON": {lines: []string{
-		`> { "params" : {"arguments":{"name":"x","id":9,"method":"ping"},"n\u0061me":"a"}, "method":"tools\/call", "id":1 }` + "\r",
+		`> { "params" : {"arguments":{"name":"x","id":9,"method":"ping"},"n\u0061me":"a"},` +
+			` "method":"tools\/call", "id":1 }` + "\r",
 		`<{"result":{"structuredContent":{"isError":true,"error":{}},"content":[]},"error":null,"id":1}`,
 	}, want: []string{"1 a ok"}},
 	"lines that are not JSON": {lines: []string{
@@ -142,13 +143,15 @@ func TestStdioKeepsNumbersExactAndLearnsThePeers(t *testing.T) {
 	s := startStdio(t)
 	s.clientSays(`{"id":0,"method":"initialize","params":{"clientInfo":{"name":"bot","version":"7"}}}`)
 	s.serverSays(`{"id":0,"result":{"protocolVersion":"2025-06-18","serverInfo":{"name":"shop","version":"2"}}}`)
-	s.clientSays(`{"id":1,"method":"tools/call","params":{"name":"a","_meta":{"mcpcert/run":"r"},"arguments":` + arguments + "}}")
+	s.clientSays(`{"id":1,"method":"tools/call","params":{"name":"a","_meta":{"mcpcert/run":"r"},` +
+		`"arguments":` + arguments + "}}")
 	s.serverSays(`{"method":"notifications/tools/list_changed"}`)
 	s.serverSays(result(1))
 
 	request := s.has(t, "0 initialize ok", "1 a ok")[1].request
 	peers := telemetry.Peers{
-		Client: telemetry.Peer{Name: "bot", Version: "7"}, Server: telemetry.Peer{Name: "shop", Version: "2"}, Protocol: "2025-06-18",
+		Client: telemetry.Peer{Name: "bot", Version: "7"}, Server: telemetry.Peer{Name: "shop", Version: "2"},
+		Protocol: "2025-06-18",
 	}
 	if string(request.Arguments.JSON) != arguments || request.Peers != peers || request.Labels.Run != "r" || s.changed != 1 {
 		t.Errorf("arguments %s, peers %v, labels %v, %d changes", request.Arguments.JSON, request.Peers, request.Labels, s.changed)
@@ -203,8 +206,8 @@ func TestStdioRelaysTheCallsPastTheLimitInFlight(t *testing.T) {
 }
 
 func drawTraffic(t *rapid.T) []byte {
-	part := rapid.OneOf(rapid.SliceOfN(rapid.Byte(), 0, 20), rapid.Map(
-		rapid.SampledFrom([]string{call(1, "a"), result(1), cancellation(1), "\n", "\r\n", "\n\n", "[", `{"id":`, "data: ", "id: 1\n"}),
+	likely := []string{call(1, "a"), result(1), cancellation(1), "\n", "\r\n", "\n\n", "[", `{"id":`, "data: ", "id: 1\n"}
+	part := rapid.OneOf(rapid.SliceOfN(rapid.Byte(), 0, 20), rapid.Map(rapid.SampledFrom(likely),
 		func(s string) []byte { return []byte(s) }))
 	return bytes.Join(rapid.SliceOfN(part, 1, 12).Draw(t, "parts"), nil)
 }

@@ -44,7 +44,8 @@ func TestStreamCarriesTheServersRequestWithinItsSession(t *testing.T) {
 		"hello": reply(200, welcome, "Mcp-Session-Id", "s"), "": stream(feed), "nothing": reply(202, ""),
 	}))
 	s.post(`{"id":0,"method":"initialize","params":{"clientInfo":{"name":"bot"}}}`, "Want", "hello").is(200, welcome)
-	response := s.post(`{"id":1,"method":"tools/call","params":{"name":"a","_meta":{"mcpcert/run":"r"}}}`, "Mcp-Session-Id", "s")
+	response := s.post(`{"id":1,"method":"tools/call","params":{"name":"a","_meta":{"mcpcert/run":"r"}}}`,
+		"Mcp-Session-Id", "s")
 	feed <- event(question)
 	response.yields(event(question))
 	s.post(failure(1, -1), "Want", "nothing", "Mcp-Session-Id", "another").is(202, "")
@@ -80,10 +81,11 @@ func TestStreamThatTheClientClosesClosesForTheServer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			closed := make(chan struct{})
-			s := startHTTP(t, by(map[string]http.HandlerFunc{"nothing": reply(202, ""), "": func(w http.ResponseWriter, r *http.Request) {
+			silent := func(w http.ResponseWriter, r *http.Request) {
 				stream(nil)(w, r)
 				close(closed)
-			}}))
+			}
+			s := startHTTP(t, by(map[string]http.HandlerFunc{"nothing": reply(202, ""), "": silent}))
 			_ = s.post(call(1, "a"), "MCP-Protocol-Version", c.revision, "Mcp-Session-Id", "s").Body.Close()
 			if c.then != "" {
 				s.post(c.then, "Want", "nothing", "Mcp-Session-Id", "s").is(202, "")
@@ -97,7 +99,9 @@ func TestStreamThatTheClientClosesClosesForTheServer(t *testing.T) {
 func TestStreamWithAnEventIDGoesOnWhenItIsResumed(t *testing.T) {
 	const primer = "id: e1\ndata:\n\n"
 	sse := []string{"Content-Type", "text/event-stream"}
-	s := startHTTP(t, by(map[string]http.HandlerFunc{"": reply(200, primer, sse...), "rest": reply(200, event(result(1)), sse...)}))
+	s := startHTTP(t, by(map[string]http.HandlerFunc{
+		"": reply(200, primer, sse...), "rest": reply(200, event(result(1)), sse...),
+	}))
 	s.post(call(1, "a"), "Mcp-Session-Id", "s").is(200, primer)
 	s.get("/mcp", "Want", "rest", "Mcp-Session-Id", "s", "Last-Event-ID", "e1").is(200, event(result(1)))
 	s.post(call(2, "b"), "MCP-Protocol-Version", "2026-07-28").is(200, primer)
@@ -114,7 +118,8 @@ func TestLegacyStreamPairsWithItsPosts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			feed := make(chan string)
-			s := startHTTP(t, by(map[string]http.HandlerFunc{"": stream(feed), "nothing": reply(202, "Accepted")}), func(o *HTTPOptions) {
+			server := by(map[string]http.HandlerFunc{"": stream(feed), "nothing": reply(202, "Accepted")})
+			s := startHTTP(t, server, func(o *HTTPOptions) {
 				if c.stream == "/shop" {
 					mounted(o)
 				}
@@ -173,6 +178,8 @@ func TestStreamWithALateResultHasOneCancelledCall(t *testing.T) {
 	feed := make(chan string)
 	s := startHTTP(t, by(map[string]http.HandlerFunc{"": stream(feed), "nothing": reply(202, "")}))
 	response := s.post(call(1, "a"), "Mcp-Session-Id", "s")
+	s.post(cancellation(`"1"`), "Want", "nothing", "Mcp-Session-Id", "s").is(202, "")
+	s.has(t)
 	s.post(cancellation(1), "Want", "nothing", "Mcp-Session-Id", "s").is(202, "")
 	feed <- event(result(1))
 	feed <- endHere

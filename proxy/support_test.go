@@ -83,10 +83,10 @@ func (n *notebook) has(t *testing.T, want ...string) []exchange {
 }
 
 // gets is has, for calls whose end nothing tells the client of.
-func (n *notebook) gets(t *testing.T, want ...string) []exchange {
+func (n *notebook) gets(t *testing.T, want ...string) {
 	t.Helper()
 	n.await(t, func() bool { return len(n.ended) >= len(want) })
-	return n.has(t, want...)
+	n.has(t, want...)
 }
 
 func (n *notebook) await(t *testing.T, condition func() bool) {

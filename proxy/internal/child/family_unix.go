@@ -31,7 +31,8 @@ func newCommand(command []string) (*exec.Cmd, error) {
 func startFamily(cmd *exec.Cmd) (*family, error) {
 	f := &family{signals: make(chan os.Signal, 8)}
 	// SIGPIPE is caught only so that a write to a dead client fails instead of killing the proxy.
-	for _, s := range []os.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGPIPE} {
+	caught := []os.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGPIPE}
+	for _, s := range caught {
 		if !signal.Ignored(s) {
 			signal.Notify(f.signals, s)
 		}

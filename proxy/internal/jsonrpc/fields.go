@@ -59,7 +59,11 @@ func NewFields(payloadLimit int) *Fields {
 		}
 	}
 	failure := func(path ...string) errorFields {
-		return errorFields{keep(payloadLimit, path...), short(append(path, "code")...), keep(errorLimit, append(path, "message")...)}
+		return errorFields{
+			whole:   keep(payloadLimit, path...),
+			code:    short(append(path, "code")...),
+			message: keep(errorLimit, append(path, "message")...),
+		}
 	}
 
 	f.id, f.method, f.params = short("id"), short("method"), keep(payloadLimit, "params")

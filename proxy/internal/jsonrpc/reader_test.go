@@ -88,7 +88,8 @@ func checkPayloads(t *testing.T, text []byte, found finding) {
 	if len(reply.Result.JSON) > payloadLimit || found.Kind == Reply && reply.Outcome == "" {
 		t.Errorf("%q gave the reply %+v", text, reply)
 	}
-	for _, raw := range []telemetry.Raw{{JSON: found.RawID}, found.Request.Arguments, reply.Result, reply.Structured, reply.Tools} {
+	payloads := []telemetry.Raw{{JSON: found.RawID}, found.Request.Arguments, reply.Result, reply.Structured, reply.Tools}
+	for _, raw := range payloads {
 		if !bytes.Contains(text, raw.JSON) || len(raw.JSON) > 0 && !raw.Cut && !json.Valid(raw.JSON) {
 			t.Errorf("%q gave the payload %q", text, raw.JSON)
 		}

@@ -1,6 +1,6 @@
 package jsonscan
 
-// Element, in a path, stands for the elements of an array. The first one that has the field gives its value.
+// Element stands in a path for the elements of an array. The first one that has the field gives its value.
 const Element = "\x00"
 
 // Plan is the set of fields that a Scanner keeps. It must not change once a Scanner uses it.

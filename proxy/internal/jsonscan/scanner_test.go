@@ -89,7 +89,8 @@ func drawValue(t *rapid.T, depth int) string {
 	parts := make([]string, rapid.IntRange(0, 4).Draw(t, "size"))
 	for i := range parts {
 		if parts[i] = space() + drawValue(t, depth+1) + space(); kind > 1 {
-			parts[i] = space() + pick(`"id"`, `"a"`, `"a"`, `"b"`, `"\u0069d"`, `"ID"`, `"\u00e9\/k"`, `""`, `"\u0000"`) + ":" + parts[i]
+			key := pick(`"id"`, `"a"`, `"a"`, `"b"`, `"\u0069d"`, `"ID"`, `"\u00e9\/k"`, `""`, `"\u0000"`)
+			parts[i] = space() + key + ":" + parts[i]
 		}
 	}
 	if kind == 1 {

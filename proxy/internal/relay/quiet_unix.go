@@ -21,7 +21,7 @@ func quiet(socket net.Conn, _ time.Duration) (nothing bool) {
 	_ = raw.Control(func(fd uintptr) {
 		var b [1]byte
 		_, _, err := syscall.Recvfrom(int(fd), b[:], syscall.MSG_PEEK)
-		nothing = err == syscall.EAGAIN //nolint:errorlint // a bare errno
+		nothing = err == syscall.EAGAIN
 	})
 	return nothing
 }

@@ -105,7 +105,7 @@ func passRequestBody(to *link, request *http.Request, tap Tap) bool {
 			to.writePiece(piece, chunked)
 			continue
 		}
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			tap.End(err)
 			return false
 		}

@@ -83,13 +83,13 @@ func (x *Exchange) passResponseBody(body *pieces, tap Tap, chunked bool) (whole 
 	for {
 		piece, err := body.next()
 		tap.Write(piece)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			tap.End(nil)
 		} else if err != nil {
 			tap.End(x.explain(err))
 		}
 		if x.client.writePiece(piece, chunked); err != nil {
-			return err == io.EOF
+			return errors.Is(err, io.EOF)
 		}
 	}
 }

@@ -91,7 +91,9 @@ func (u *Upstream) dial(ctx context.Context) (net.Conn, error) {
 }
 
 func (u *Upstream) openTunnel(conn net.Conn) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: u.address}, Host: u.address, Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect, URL: &url.URL{Opaque: u.address}, Host: u.address, Header: http.Header{},
+	}
 	if u.tunnel.User != nil {
 		request.Header.Set("Proxy-Authorization", BasicAuthorization(u.tunnel.User))
 	}

@@ -141,7 +141,7 @@ func (g *gzipMembers) Read(p []byte) (int, error) {
 		g.member.Multistream(false)
 	}
 	n, err := g.member.Read(p)
-	if g.inMember = err != io.EOF; !g.inMember {
+	if g.inMember = !errors.Is(err, io.EOF); !g.inMember {
 		err = nil
 	}
 	return n, err
