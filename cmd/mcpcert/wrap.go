@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -76,6 +75,9 @@ func (a *app) wrap(path string, f *clientFlags, flags *pflag.FlagSet) error {
 	if proxy.Defaults, err = a.defaultFlags(); err != nil {
 		return err
 	}
+	if store := proxy.Defaults["store"]; store != "" && proxy.Given["config"] != "" {
+		proxy.Given["store"] = store // wherever that configuration goes
+	}
 	servers, err := file.Wrap(proxy, f.servers)
 	if err != nil {
 		return err
@@ -92,7 +94,7 @@ func (a *app) wrap(path string, f *clientFlags, flags *pflag.FlagSet) error {
 	}
 	a.printServers(servers, f.dryRun, "already wrapped")
 	a.printDestinations(servers)
-	a.printRemoteAdvice(servers, proxy.Program)
+	a.printRemoteAdvice(servers, proxy.Program, file.URLs())
 	a.printEnding(path, servers, f.dryRun)
 	return nil
 }
@@ -124,66 +126,4 @@ func sameFile(a, b string) bool {
 	first, errFirst := os.Stat(a)
 	second, errSecond := os.Stat(b)
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
-}
-
-// givenFlags returns what was typed or came from a variable, in a form that means the same in any folder.
-func givenFlags(flags *pflag.FlagSet) (given clients.Flags, err error) {
-	given = clients.Flags{}
-	for _, name := range clients.Carried() {
-		value := flags.Lookup(name).Value.String()
-		switch {
-		case value == "" && !flags.Changed(name):
-			continue
-		case name == "store":
-			value, err = storeForClients(value)
-		case name == "data" || name == "config":
-			value, err = pathForClients(value)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("--%s: %w", name, err)
-		}
-		given[name] = value
-	}
-	return given, nil
-}
-
-// pathForClients leaves a path that starts with a placeholder to the client.
-func pathForClients(path string) (string, error) {
-	if path == "" || strings.HasPrefix(path, "$") {
-		return path, nil
-	}
-	return filepath.Abs(path)
-}
-
-// plainPassword matches a URL with a password that is more than a placeholder.
-var plainPassword = regexp.MustCompile(`(?i)^[^/]*//[^:]*:[^$].*@|[?&;](password|token|secret|key)=[^$]`)
-
-func storeForClients(url string) (string, error) {
-	if file, err := sqlitePath(url); err == nil {
-		file, err = pathForClients(file)
-		return "sqlite:" + file, err
-	}
-	if plainPassword.MatchString(url) {
-		return "", errors.New("the URL has a password, which would show in the client's file and in the list of processes; " +
-			"put it under store: in a configuration file that only you can read, and give --config")
-	}
-	return url, nil
-}
-
-// defaultFlags make a proxy that a client starts, elsewhere and with few variables, record where this command reads.
-func (a *app) defaultFlags() (flags clients.Flags, err error) {
-	place, err := a.findStore()
-	if err != nil {
-		return nil, err
-	}
-	flags = clients.Flags{}
-	if flags["data"], err = a.dataPath(); err != nil {
-		return nil, err
-	}
-	if a.storeFlag == "" && strings.Contains(a.config.Store.Text, "${") && place.file != "" {
-		// Without the variable, the proxy would not start.
-		flags["store"] = "sqlite:" + place.file
-	}
-	flags["config"], err = pathForClients(a.config.path)
-	return flags, err
 }

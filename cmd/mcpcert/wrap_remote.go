@@ -16,14 +16,17 @@ import (
 const firstProxyPort = 18080
 
 // printRemoteAdvice says how to record each remote server. The file keeps its URL: a client that was pointed at a
-// proxy which nobody has started would lose the server.
-func (a *app) printRemoteAdvice(servers []clients.Server, program string) {
-	port := firstProxyPort
+// proxy which nobody has started would lose the server. No proxy gets a port that one of urls has.
+func (a *app) printRemoteAdvice(servers []clients.Server, program string, urls []string) {
+	port, taken := firstProxyPort, map[string]bool{}
+	for _, url := range urls {
+		taken[localPort(url)] = true
+	}
 	for _, s := range servers {
 		if s.State != clients.Remote {
 			continue
 		}
-		for slices.ContainsFunc(servers, func(s clients.Server) bool { return localPort(s.URL) == strconv.Itoa(port) }) {
+		for taken[strconv.Itoa(port)] {
 			port++
 		}
 		fmt.Fprintln(a.stdout)

@@ -112,7 +112,7 @@ func (a *app) printDestination(whose string) {
 		a.sayLine("Wrap again with another --config or --store, or with an empty one to take it out.")
 		return
 	}
-	a.sayLine("%s go to %s. To see them:", whose, place.file)
+	a.sayLine("%s go to %s. To see them:", whose, place)
 	a.sayLine("  %s", a.terminal().Command("calls"))
 }
 

@@ -84,6 +84,16 @@ func (f *File) entries(program string) (entries []*entry) {
 	return entries
 }
 
+// URLs returns those of the file's remote servers.
+func (f *File) URLs() (urls []string) {
+	for _, e := range f.entries("") {
+		if e.State == Remote {
+			urls = append(urls, e.URL)
+		}
+	}
+	return urls
+}
+
 func (e *entry) read(table *node, program string) {
 	e.command, e.args = table.get("command"), table.get("args")
 	url := cmp.Or(table.stringAt("httpUrl"), table.stringAt("url"), table.stringAt("serverUrl"))

@@ -54,12 +54,12 @@ func (f *File) finish(edits []edit, picked []*entry, program string) ([]Server, 
 	if err := f.change(edits); err != nil {
 		return nil, err
 	}
-	var names []string
+	names := map[string]bool{}
 	for _, e := range picked {
-		names = append(names, e.Name)
+		names[e.Name] = true
 	}
 	// An edit adds no entry and moves none past another.
-	after := slices.DeleteFunc(f.entries(program), func(e *entry) bool { return !slices.Contains(names, e.Name) })
+	after := slices.DeleteFunc(f.entries(program), func(e *entry) bool { return !names[e.Name] })
 	for i, e := range picked {
 		if e.After = after[i].Before; e.State != Remote {
 			e.Flags = after[i].Flags
