@@ -105,7 +105,10 @@ func TestStreamWithAnEventIDGoesOnWhenItIsResumed(t *testing.T) {
 	s.post(call(1, "a"), "Mcp-Session-Id", "s").is(200, primer)
 	s.get("/mcp", "Want", "rest", "Mcp-Session-Id", "s", "Last-Event-ID", "e1").is(200, event(result(1)))
 	s.post(call(2, "b"), "MCP-Protocol-Version", "2026-07-28").is(200, primer)
-	s.has(t, "1 a continued stream connection_closed", "1 a ok", "2 b transport_error connection_closed")
+	legs := s.has(t, "1 a continued stream connection_closed", "1 a ok", "2 b transport_error connection_closed")
+	if awaits := legs[0].reply.State; awaits == "" || awaits != legs[1].request.State {
+		t.Errorf("the first leg awaits %q, and the second brings %q", awaits, legs[1].request.State)
+	}
 }
 
 func TestLegacyStreamPairsWithItsPosts(t *testing.T) {

@@ -13,7 +13,11 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-const sessionHeader = "Mcp-Session-Id"
+const (
+	sessionHeader = "Mcp-Session-Id"
+	// maxBatch calls of one exchange end with it. Any more wait as if their answer were due on another stream.
+	maxBatch = 10_000
+)
 
 // Tap follows one exchange. Its two sides may be written at once.
 type Tap struct {
@@ -127,9 +131,10 @@ func (r *requestSide) onMessage(m *jsonrpc.Message) {
 	case jsonrpc.Request:
 		call := t.session.Begin(m, t.context, t.home)
 		t.mu.Lock()
-		// One that has ended already was past the limit of calls in flight, which must bound this list too.
-		if !call.Ended() {
+		if len(t.calls) < maxBatch {
 			t.calls, t.batch = append(t.calls, call), m.InBatch()
+		} else {
+			call.Detach()
 		}
 		t.mu.Unlock()
 	case jsonrpc.Notification:

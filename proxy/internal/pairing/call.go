@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"crypto/rand"
 	"sync/atomic"
 
 	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
@@ -16,6 +17,7 @@ type Call struct {
 	key          key
 	home         *Exchange              // where its reply is due; nil if it may come anywhere
 	end          func(*telemetry.Reply) // nil while it is suspended
+	resumes      string
 	ended        atomic.Bool
 }
 
@@ -46,6 +48,9 @@ func (c *Call) End(reply *telemetry.Reply) {
 
 // Suspend reports a leg of the call, and leaves the call waiting for its stream to be resumed.
 func (c *Call) Suspend(reply *telemetry.Reply) {
+	// The legs share a state, so that a fresh try with the same arguments is not taken for the resumption.
+	c.resumes = "stream " + rand.Text()
+	reply.State = c.resumes
 	c.report(reply)
 	c.end = nil
 	c.Detach()
@@ -82,7 +87,7 @@ func (c *Call) report(reply *telemetry.Reply) {
 	ledger.conceal(c.Request.Route, &own)
 	if c.end == nil {
 		resumed := c.Request
-		resumed.Time = own.Time
+		resumed.Time, resumed.State = own.Time, c.resumes
 		c.end = ledger.begin(&resumed)
 	}
 	ledger.end(c.end, &own)
