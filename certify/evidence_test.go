@@ -50,7 +50,8 @@ func TestUntimedAndMockCallsCertifyNoLatency(t *testing.T) {
 		t.Run(reason, func(t *testing.T) {
 			s := newShop(t)
 			s.refunds(3, change)
-			c := s.certify(refundSuite(3, nil), "confidence: off").is(certify.Inconclusive, "latency_p95").says("latency_p95", reason)
+			c := s.certify(refundSuite(3, nil), "confidence: off").is(certify.Inconclusive, "latency_p95").
+				says("latency_p95", reason)
 			if value := c.Metrics["latency_p95"].Value; value != nil {
 				t.Errorf("p95 is %g", *value)
 			}
@@ -188,7 +189,8 @@ func TestOwnOutcomesNeverMakeUpForTheSuite(t *testing.T) {
 func TestCheckThatIsOffForSomeToolsIsACaveat(t *testing.T) {
 	s := newShop(t)
 	s.traffic(1, "refund", func(_ int, c *telemetry.Call) { fail(c, "boom") })
-	c := s.certify("", observed+`tools: {"*": {error_rate: off, latency_p50: off}, unused: {latency_p95: off}}`).is(certify.Pass)
+	c := s.certify("", observed+`tools: {"*": {error_rate: off, latency_p50: off}, unused: {latency_p95: off}}`).
+		is(certify.Pass)
 	if len(c.Caveats) != 3 || !slices.Contains(c.Caveats, "error rate of * not assessed") {
 		t.Errorf("the caveats are %q", c.Caveats)
 	}
@@ -204,7 +206,8 @@ func TestRunsThatNoReleaseAnswersForArePointedOut(t *testing.T) {
 		span.Agent, span.Release = labels[0], labels[1]
 		s.note(telemetry.NoteRun, span, telemetry.RunObject{})
 	}
-	if c := s.certify("", "").warns("3 runs with no agent or no release"); c.Runs != 1 || c.Gaps.UnlabelledRuns != 3 {
+	c := s.certify("", "").warns("3 runs with no agent or no release")
+	if c.Runs != 1 || c.Gaps.UnlabelledRuns != 3 {
 		t.Errorf("%d runs, gaps %+v", c.Runs, c.Gaps)
 	}
 }

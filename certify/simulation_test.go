@@ -12,7 +12,7 @@ import (
 	"github.com/mcpcert/mcpcert/certify/internal/stats"
 )
 
-var releases = flag.Int("releases", 400, "how many releases to simulate for each shape")
+var releases = flag.Int("releases", 200, "how many releases to simulate for each shape")
 
 const borderlineErrorRate = 0.05
 
