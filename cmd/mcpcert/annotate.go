@@ -37,7 +37,7 @@ If any line is bad, nothing is recorded. Done twice, it changes nothing.`,
 }
 
 func (a *app) annotate(ctx context.Context, file string, privacy privacyFlags) error {
-	options, err := a.recorderOptions(ctx, privacy)
+	options, err := a.recorderOptions(privacy)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (a *app) importRuns(ctx context.Context, f *importFlags, files []string) er
 	if err != nil {
 		return err
 	}
-	options, err := a.recorderOptions(ctx, f.privacy)
+	options, err := a.recorderOptions(f.privacy)
 	if err != nil {
 		return err
 	}

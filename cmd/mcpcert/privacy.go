@@ -24,6 +24,7 @@ type privacySettings struct {
 	SecretKeys     yamlfile.OneOrMore[keyName]        `yaml:"secret_keys"`
 	SecretPatterns yamlfile.OneOrMore[*regexp.Regexp] `yaml:"secret_patterns"`
 	KeepKeys       yamlfile.OneOrMore[keyName]        `yaml:"keep_keys"`
+	AnonymousKey   yamlfile.EnvText                   `yaml:"anonymous_key"`
 }
 
 // privacyFlags override the settings of the same names. A zero field was not given.
@@ -37,28 +38,43 @@ func (f *privacyFlags) register(flags *pflag.FlagSet) {
 	flags.Var(&f.payloadLimit, "payload-limit", "the most to keep of each set of arguments, result or message (default 64KiB)")
 }
 
-// recorderOptions says how to record, by the flags and the configuration. The caller adds the labels.
-func (a *app) recorderOptions(_ context.Context, f privacyFlags) (options recorder.Options, err error) {
-	settings := a.config.Privacy
-	options = recorder.Options{
-		Capture:        recorder.Capture(cmp.Or(f.capture, settings.Capture)),
-		PayloadLimit:   int(cmp.Or(f.payloadLimit, settings.PayloadLimit)),
-		Rules:          &redact.Rules{Keys: keyTexts(settings.SecretKeys), Keep: keyTexts(settings.KeepKeys), Patterns: settings.SecretPatterns},
-		ExpectedErrors: a.config.expectedErrors,
-		Log:            a.log,
+// recorderOptions says how a command records run objects, by the flags and the configuration. The caller adds the
+// labels.
+func (a *app) recorderOptions(f privacyFlags) (recorder.Options, error) {
+	options := a.captureOptions(f)
+	if options.Capture != recorder.CaptureAnonymous {
+		return options, nil
+	}
+	key, err := a.recordingKey()
+	options.Key = func() *redact.Key { return key }
+	return options, err
+}
+
+// proxyRecorderOptions is recorderOptions for a proxy, which must not fail for want of a key, and whose server may
+// repeat the secrets that it was started with.
+func (a *app) proxyRecorderOptions(ctx context.Context, f privacyFlags) (options recorder.Options, err error) {
+	options = a.captureOptions(f)
+	if options.DataDir, err = a.dataPath(); err != nil {
+		return options, err
+	}
+	options.Rules.LearnProcess(os.Args, os.Environ())
+	if options.Capture == recorder.CaptureAnonymous {
+		options.Key = a.seekRecordingKey(ctx)
 	}
 	return options, nil
 }
 
-// proxyRecorderOptions is recorderOptions for a proxy, whose server may repeat the secrets that it was started with.
-func (a *app) proxyRecorderOptions(ctx context.Context, f privacyFlags) (recorder.Options, error) {
-	options, err := a.recorderOptions(ctx, f)
-	if err != nil {
-		return options, err
+func (a *app) captureOptions(f privacyFlags) recorder.Options {
+	settings := a.config.Privacy
+	return recorder.Options{
+		Capture:      recorder.Capture(cmp.Or(f.capture, settings.Capture)),
+		PayloadLimit: int(cmp.Or(f.payloadLimit, settings.PayloadLimit)),
+		Rules: &redact.Rules{
+			Keys: keyTexts(settings.SecretKeys), Keep: keyTexts(settings.KeepKeys), Patterns: settings.SecretPatterns,
+		},
+		ExpectedErrors: a.config.expectedErrors,
+		Log:            a.log,
 	}
-	options.Rules.LearnProcess(os.Args, os.Environ())
-	options.DataDir, err = a.dataPath()
-	return options, err
 }
 
 type captureMode recorder.Capture

@@ -1,12 +1,16 @@
 package recorder
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
+	"github.com/mcpcert/mcpcert/telemetry/transcript"
 )
 
 // maxError is how much of an error message or a mismatch is kept, in bytes. The result holds the rest.
@@ -20,7 +24,23 @@ type capturer struct {
 }
 
 func (o *Options) capturer() capturer {
-	return capturer{mode: o.Capture, limit: o.PayloadLimit, redactor: redact.Redactor{Rules: o.Rules}}
+	c := capturer{mode: o.Capture, limit: o.PayloadLimit}
+	c.redactor = o.keylessRedactor()
+	if o.Capture == CaptureAnonymous && o.Key != nil {
+		c.redactor.Key = o.Key()
+	}
+	return c
+}
+
+// keylessRedactor also hides personal values with capture off, which must keep no more than any other mode.
+func (o *Options) keylessRedactor() redact.Redactor {
+	return redact.Redactor{Rules: o.Rules, Anonymous: o.Capture == CaptureAnonymous || o.Capture == CaptureNone}
+}
+
+// redactTool is for tool lists, which every mode keeps. They outlive a key, so they hold no tokens.
+func (o *Options) redactTool(tool string) string {
+	redactor := o.keylessRedactor()
+	return redactor.Schemas(tool, false)
 }
 
 // learnHeaders lets the redactor know a request's credentials, in case the reply repeats them.
@@ -32,8 +52,19 @@ func (c *capturer) learnHeaders(header http.Header) {
 	}
 }
 
-// learnArguments lets the redactor know the secrets in arguments that it is not given to redact.
-func (c *capturer) learnArguments(arguments telemetry.Raw) { c.redactor.JSON(c.capJSON(arguments)) }
+// learn lets the redactor know the secrets in JSON, whatever part of it is kept, and returns it without them.
+func (c *capturer) learn(text []byte) string {
+	return c.redactor.JSON(string(text[:min(len(text), telemetry.CheckLimit)]), false)
+}
+
+// learnRun reads a whole run first, since any part of it may repeat a secret that only a later one gives away.
+func (c *capturer) learnRun(run *transcript.Run) {
+	for _, call := range run.Calls {
+		c.learn(call.Arguments)
+		c.learn(call.Result)
+	}
+	c.object(run.Object)
+}
 
 func (c *capturer) payload(raw telemetry.Raw, holdsSchemas bool) telemetry.Payload {
 	if c.mode == CaptureNone {
@@ -73,40 +104,49 @@ func (c *capturer) prose(text string, limit int) string {
 }
 
 // tag is a label of the user's, so it is kept in every mode.
-func (c *capturer) tag(name, value string) string {
+func (c *capturer) tag(name, value string) (string, string) {
 	if c.mode == CaptureFull {
-		return label(value)
+		return label(name), label(value)
 	}
-	return label(c.redactor.Field(name, cutText(value, c.limit)))
+	const longest = telemetry.DefaultPayloadLimit
+	return label(c.redactor.Text(cutText(name, longest), false)), label(c.redactor.Field(name, cutText(value, longest)))
 }
 
-// fill records the content of a call whose Error and Mismatch are still as they were found.
-func (c *capturer) fill(call *telemetry.Call, arguments, result telemetry.Raw) {
-	call.Arguments = c.payload(arguments, false)
-	call.Result = c.payload(result, call.Method == methodToolsList)
-	if call.Outcome != telemetry.OK && (call.Error != "" || call.Outcome.Failed()) {
-		call.Signature = c.signature(call, arguments)
+// fill records the content of a call whose Error and Mismatch are still as they were found. It returns a checksum
+// of the arguments that owes nothing to their secrets: a short one could be found by trying each value.
+func (c *capturer) fill(call *telemetry.Call, arguments, result telemetry.Raw) (fingerprint uint16) {
+	redacts := c.mode != CaptureFull && c.mode != CaptureNone
+	var checked string
+	if !redacts || len(arguments.JSON) > c.limit {
+		checked = c.learn(arguments.JSON)
+	}
+	learnt, found, mismatch := c.redactor.Learnt(), call.Error, call.Mismatch
+	record := func() {
+		call.Arguments = c.payload(arguments, false)
+		call.Result = c.payload(result, call.Method == methodToolsList)
+		call.Error, call.Mismatch = c.prose(found, maxError), c.prose(mismatch, maxError)
+	}
+	record()
+	checked = cmp.Or(checked, call.Arguments.JSON)
+	if c.redactor.Learnt() > learnt {
+		record() // a secret may have been repeated before the key that gave it away
+	}
+	if call.Outcome != telemetry.OK && (found != "" || call.Outcome.Failed()) {
+		if !redacts {
+			c.learn(result.JSON)
+		}
+		call.Signature = cmp.Or(c.signature(found, arguments), call.ErrorType, string(call.Outcome))
 	}
 	if c.mode == CaptureNone {
 		call.Error, call.Mismatch = call.Signature, ""
-		return
 	}
-	call.Error, call.Mismatch = c.prose(call.Error, maxError), c.prose(call.Mismatch, maxError)
+	return uint16(xxhash.Sum64String(checked))
 }
 
 // signature holds no secret in any mode: it is shown on dashboards and in reports.
-func (c *capturer) signature(call *telemetry.Call, arguments telemetry.Raw) string {
-	if c.mode != CaptureRedacted {
-		c.learnArguments(arguments)
-	}
-	given, _ := c.capJSON(arguments)
-	message := c.redactor.Text(validText(cutText(call.Error, maxError)), len(call.Error) > maxError)
-	for _, signature := range []string{redact.Signature(message, given), call.ErrorType} {
-		if signature != "" {
-			return signature
-		}
-	}
-	return string(call.Outcome)
+func (c *capturer) signature(message string, arguments telemetry.Raw) string {
+	message = c.redactor.Text(validText(cutText(message, maxError)), len(message) > maxError)
+	return redact.Signature(message, arguments.JSON)
 }
 
 func validText(text string) string {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
+	"github.com/mcpcert/mcpcert/telemetry/transcript"
 )
 
 // everything is all that a sink was given, and all that the data folder holds, as text.
@@ -107,4 +109,71 @@ func TestASchemaThatLostASecretOnDiskRefusesNothing(t *testing.T) {
 	second := newScene(t, options)
 	second.server(second.route).catalog.Close(time.Now().Add(time.Minute))
 	equal(t, "from disk", factsOf(second.call("login", `{"auth": "v2"}`, ok)), facts{yes, unknown, unknown})
+}
+
+func TestASecretGoesFromThePartsBeforeTheKeyThatGaveItAway(t *testing.T) {
+	call := newScene(t, Options{}).call("rotate", `{"old": "SECRET-1"}`,
+		telemetry.Reply{Result: raw(`{"note": "SECRET-2 replaces SECRET-1", "apiKey": "SECRET-2", "old_token": "SECRET-1"}`)})
+	if text := call.Arguments.JSON + call.Result.JSON; strings.Contains(text, "SECRET") {
+		t.Errorf("a secret was recorded: %s", text)
+	}
+}
+
+func TestASecretPastTheCapGoesFromTheError(t *testing.T) {
+	call := newScene(t, Options{PayloadLimit: 20}).call("login", `{"note": "a rather long one", "password": "SECRET-1"}`,
+		telemetry.Reply{Outcome: telemetry.ToolError, Error: "SECRET-1 is wrong"})
+	equal(t, "error", call.Error, "[REDACTED] is wrong")
+}
+
+func TestAFingerprintOwesNothingToASecret(t *testing.T) {
+	for _, capture := range Captures() {
+		s := newScene(t, Options{Capture: capture})
+		of := func(arguments string) uint16 { return s.call("pay", arguments, ok).Leg.Fingerprint }
+		first := of(`{"sum": 1, "cvv": 123}`)
+		equal(t, string(capture)+" with another secret", of(`{"sum": 1, "cvv": 456}`), first)
+		equal(t, string(capture)+" with another sum", of(`{"sum": 2, "cvv": 123}`) == first, false)
+	}
+}
+
+// recordPeople puts personal values, and a secret that only a rule knows, into each part of a call and of a run.
+func recordPeople(t *testing.T, options Options) (*telemetry.Call, string) {
+	options.DataDir, options.Rules = t.TempDir(), &redact.Rules{Keys: []string{"ssn"}}
+	s := newScene(t, options)
+	s.list(`[{"name": "pay", "description": "Pays as zed@example.com", "inputSchema": {"additionalProperties": false,
+		"properties": {"ssn": {"default": "zed-1"}, "phone": {}, "card": {"type": "integer"}}}}]`)
+	call := s.call("pay", `{"phone": "4155550132", "card": 4111111111111111, "zed@example.com": 1}`, telemetry.Reply{
+		Outcome: telemetry.ToolError, Error: "4155550132 is not zed@example.com",
+		Result: raw(`{"content": [{"type": "text", "text": "{\"of\": 4111111111111111}"}]}`),
+	})
+	s.Close()
+	for run, err := range transcript.Read(strings.NewReader(`{"run": "r", "agent": "a", "release": "1",
+		"tags": {"phone": "4155550132", "zed@example.com": "vip"}, "messages": [
+		{"role": "user", "content": "I am zed@example.com, zed-77 and 4155550199"},
+		{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "find", "arguments": "{}"}}]},
+		{"role": "tool", "tool_call_id": "1", "content": "{\"mobile\": \"4155550199\", \"ssn\": \"zed-77\"}"}]}`), "runs") {
+		equal(t, "read", err, nil)
+		runs := NewRuns(s.memory, options, nil)
+		runs.Annotate(run)
+		_, err = runs.Import(run)
+		equal(t, "import", err, nil)
+	}
+	return call, everything(t, s.memory, options.DataDir)
+}
+
+func TestNothingPersonalIsKeptWithAKeyWithoutOneOrWithCaptureOff(t *testing.T) {
+	key, _ := redact.NewKey("the key of these tests")
+	withKey := Options{Capture: CaptureAnonymous, Key: func() *redact.Key { return key }}
+	_, plain := recordPeople(t, Options{})
+	for _, options := range []Options{withKey, {Capture: CaptureAnonymous}, {Capture: CaptureNone}} {
+		call, all := recordPeople(t, options)
+		for _, value := range []string{"zed", "41555501", "41111111"} {
+			if strings.Contains(all, value) || !strings.Contains(plain, value) {
+				t.Errorf("%s should be recorded only when plain; with %s:\n%s", value, options.Capture, all)
+			}
+		}
+		equal(t, "tokens", redact.HasToken(all), options.Key != nil)
+		equal(t, "signature", call.Signature, "* is not *")
+	}
+	call, _ := recordPeople(t, withKey)
+	equal(t, "error", redact.Keys{key}.Equal(call.Error, "(415) 555-0132 is not zed@example.com"), yes)
 }

@@ -3,8 +3,6 @@ package recorder
 import (
 	"sync/atomic"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/recorder/internal/catalog"
 )
@@ -20,8 +18,7 @@ type task struct {
 }
 
 // legOf ties a tools/call request to the legs before and after it.
-func legOf(request *telemetry.Request, reply *telemetry.Reply) telemetry.Leg {
-	leg := telemetry.Leg{Fingerprint: uint16(xxhash.Sum64(request.Arguments.JSON))}
+func legOf(request *telemetry.Request, reply *telemetry.Reply) (leg telemetry.Leg) {
 	if request.State != "" {
 		leg.Follows = shortDigest("state", request.Route.Identity, request.State)
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	Capture Capture
 	// Rules are the user's own, for redaction. Nil means none.
 	Rules *redact.Rules
+	// Key returns the key of CaptureAnonymous, and must not wait. While there is none, personal values are hidden.
+	Key func() *redact.Key
 	// PayloadLimit caps each set of arguments, result and message. Zero means telemetry.DefaultPayloadLimit.
 	PayloadLimit int
 	// ExpectedErrors returns the errors that are no failures for an agent. It is asked at each failed call.
@@ -61,10 +63,13 @@ type Capture string
 
 // The capture modes.
 const (
-	CaptureRedacted Capture = "redacted" // all but secrets
-	CaptureFull     Capture = "full"     // all, secrets too
-	CaptureNone     Capture = "none"     // outcomes, timings and masked error signatures
+	CaptureRedacted  Capture = "redacted"  // all but secrets
+	CaptureAnonymous Capture = "anonymous" // likewise, with tokens for mail addresses, and phone and card numbers
+	CaptureFull      Capture = "full"      // all, secrets too
+	CaptureNone      Capture = "none"      // outcomes, timings and masked error signatures
 )
 
 // Captures lists every capture mode.
-func Captures() []Capture { return []Capture{CaptureRedacted, CaptureFull, CaptureNone} }
+func Captures() []Capture {
+	return []Capture{CaptureRedacted, CaptureAnonymous, CaptureFull, CaptureNone}
+}

@@ -142,7 +142,9 @@ func (p *pending) describe(reply *telemetry.Reply) (*telemetry.Call, catalog.Ent
 
 	content := options.capturer()
 	content.learnHeaders(request.Header)
-	content.fill(call, request.Arguments, reply.Result)
+	if fingerprint := content.fill(call, request.Arguments, reply.Result); p.callsTool() {
+		call.Leg.Fingerprint = fingerprint
+	}
 	return call, entry
 }
 

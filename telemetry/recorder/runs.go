@@ -40,7 +40,7 @@ func NewRuns(sink RunSink, options Options, tools []telemetry.Tool) *Runs {
 	const remembered = 10_000
 	r := &Runs{sink: sink, options: options.withDefaults()}
 	if len(tools) > 0 {
-		r.tools = catalog.NewList(tools)
+		r.tools = catalog.NewList(tools, r.options.redactTool)
 	}
 	r.labels, _ = lru.New[string, telemetry.Labels](remembered)
 	r.noted, _ = lru.New[telemetry.Labels, bool](maxNoted)
@@ -51,9 +51,7 @@ func NewRuns(sink RunSink, options Options, tools []telemetry.Tool) *Runs {
 // object does not give.
 func (r *Runs) Annotate(run *transcript.Run) {
 	content := r.options.capturer()
-	for _, call := range run.Calls {
-		content.learnArguments(importedArguments(call))
-	}
+	content.learnRun(run)
 	span := telemetry.Span{Labels: cleanLabels(run.Labels), Source: r.options.Source}
 	r.sink.Note(r.note(span, content.object(run.Object), nil))
 }
@@ -78,6 +76,7 @@ func (r *Runs) Import(run *transcript.Run) (telemetry.Labels, error) {
 	r.labels.Add(labels.Run, labels)
 
 	content := r.options.capturer()
+	content.learnRun(run)
 	span := telemetry.Span{Labels: labels, Source: telemetry.Import}
 	calls := make([]*telemetry.Call, len(run.Calls))
 	for i := range calls {
@@ -139,7 +138,8 @@ func (c *capturer) object(object telemetry.RunObject) telemetry.RunObject {
 	}
 	tags := make(map[string]string, len(object.Tags))
 	for _, name := range slices.Sorted(maps.Keys(object.Tags)) {
-		tags[label(name)] = c.tag(name, object.Tags[name])
+		key, value := c.tag(name, object.Tags[name])
+		tags[key] = value
 	}
 	object.Tags = tags
 	return object

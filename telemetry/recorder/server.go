@@ -23,7 +23,8 @@ func (r *Recorder) server(route *telemetry.Route) *server {
 	}
 	s := found.(*server)
 	s.opening.Do(func() {
-		s.catalog = catalog.Open(r.options.dataPath("tools", shortDigest("route", route.Identity)+".json"), r.options.Log)
+		path := r.options.dataPath("tools", shortDigest("route", route.Identity)+".json")
+		s.catalog = catalog.Open(path, r.options.redactTool, r.options.Log)
 	})
 	return s
 }

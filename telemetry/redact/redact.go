@@ -15,24 +15,35 @@ import (
 type Redactor struct {
 	// Rules are the user's own. Nil means none.
 	Rules *Rules
+	// Anonymous also turns mail addresses, and phone and card numbers, into tokens of Key. With no Key, they are
+	// hidden as secrets are.
+	Anonymous bool
+	Key       *Key
 
-	known []string
+	known, phones []string
 }
 
 // JSON redacts a JSON value, or the start of one if cut. What was valid stays valid.
 func (r *Redactor) JSON(text string, cut bool) string {
-	return apply(text, r.inJSON(text, false), cut)
+	return r.finish(text, r.inJSON(text, false), cut, r.personalInJSON)
 }
 
 // Schemas is JSON for text that holds JSON Schemas, where a secret's key names a parameter: only its default and
 // its examples are secret.
 func (r *Redactor) Schemas(text string, cut bool) string {
-	return apply(text, r.inJSON(text, true), cut)
+	return r.finish(text, r.inJSON(text, true), cut, r.personalInJSON)
+}
+
+func (r *Redactor) personalInJSON(text string) []edit {
+	return r.personal().inJSON(text, noHint, 0, `"`)
 }
 
 // Text redacts prose, or the start of it if cut.
-func (r *Redactor) Text(text string, cut bool) string {
-	return apply(text, r.inText(text, 0), cut)
+func (r *Redactor) Text(text string, cut bool) string { return r.text(text, noHint, cut) }
+
+func (r *Redactor) text(text string, h hint, cut bool) string {
+	secrets := append(r.inText(text, 0), r.Rules.patterns().inText(text, 0)...)
+	return r.finish(text, secrets, cut, func(text string) []edit { return r.personal().inText(text, h, 0) })
 }
 
 // Field redacts a value that stands under a key, as a tag does.
@@ -41,7 +52,7 @@ func (r *Redactor) Field(key, value string) string {
 		r.Learn(key, value)
 		return telemetry.Redacted
 	}
-	return r.Text(value, false)
+	return r.text(value, r.keyHint(key, noHint), false)
 }
 
 // Learn remembers value if key names a secret, as that of a header may.
@@ -65,7 +76,7 @@ func (r *Redactor) Learn(key, value string) {
 }
 
 // Learnt counts the values that are remembered. If it grew, the parts that came before may repeat one.
-func (r *Redactor) Learnt() int { return len(r.known) }
+func (r *Redactor) Learnt() int { return len(r.known) + len(r.phones) }
 
 // Values that are short, or are words, would be found where they are no secret.
 const (

@@ -184,7 +184,15 @@ func checkInvariants(t *testing.T, text string, cut bool) {
 	t.Helper()
 	quoted := inResult(text)
 	for _, input := range []string{text, quoted} {
-		for _, got := range []string{new(Redactor).JSON(input, cut), new(Redactor).Schemas(input, cut)} {
+		tokens := anonymous().JSON(input, cut)
+		if !cut && new(Redactor).JSON(input, cut) == input && json.Valid([]byte(input)) && !HasToken(input) &&
+			(Keys{testKey}).Equal(tokens, input) != telemetry.Yes {
+			t.Fatalf("%q became %q, which does not equal it", input, tokens)
+		}
+		for _, got := range []string{
+			new(Redactor).JSON(input, cut), new(Redactor).Schemas(input, cut), WithoutTokens(tokens),
+			(&Redactor{Rules: testRules}).JSON(input, cut),
+		} {
 			if !cut && json.Valid([]byte(input)) && !json.Valid([]byte(got)) {
 				t.Fatalf("%q is valid JSON, but became %q", input, got)
 			}
@@ -196,21 +204,33 @@ func checkInvariants(t *testing.T, text string, cut bool) {
 			}
 		}
 	}
-	if got := new(Redactor).Text(text, cut); utf8.ValidString(text) && !utf8.ValidString(got) {
+	if got := anonymous().Text(text, cut); utf8.ValidString(text) && !utf8.ValidString(got) {
 		t.Fatalf("%q is UTF-8, but became %q", text, got)
 	}
-	if got := Signature(text, quoted); !utf8.ValidString(got) || len(got) > longestSignature {
+	if got := Signature(text, []byte(quoted)); !utf8.ValidString(got) || len(got) > longestSignature {
 		t.Fatalf("%q has the signature %q", text, got)
 	}
 }
 
+func everyText() (texts []string) {
+	for _, marked := range slices.Concat(secretsInText, harmlessTexts, ruledTexts) {
+		text, _ := readCase(marked)
+		texts = append(texts, text)
+	}
+	for _, marked := range slices.Concat(personalTexts, impersonalTexts) {
+		text, _ := readPersonalCase(marked)
+		texts = append(texts, text)
+	}
+	return texts
+}
+
 func TestSplicedTextsKeepTheInvariants(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	all := slices.Concat(secretsInText, harmlessTexts)
+	all := everyText()
 	for range 2000 {
 		var text strings.Builder
 		for range 1 + random.IntN(4) {
-			piece, _ := readCase(all[random.IntN(len(all))])
+			piece := all[random.IntN(len(all))]
 			start := random.IntN(len(piece))
 			text.WriteString(piece[start : start+random.IntN(len(piece)-start+1)])
 		}
@@ -219,8 +239,7 @@ func TestSplicedTextsKeepTheInvariants(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for _, marked := range slices.Concat(secretsInText, harmlessTexts) {
-		text, _ := readCase(marked)
+	for _, text := range everyText() {
 		f.Add(text, false)
 	}
 	f.Fuzz(checkInvariants)

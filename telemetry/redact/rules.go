@@ -52,7 +52,7 @@ func (r *Redactor) learnSetting(name, value string) {
 	}
 }
 
-func (r *Rules) search() bool { return r != nil && len(r.Keys)+len(r.Patterns) > 0 }
+func (r *Rules) hasKeys() bool { return r != nil && len(r.Keys) > 0 }
 
 func (r *Rules) keeps(key string) bool {
 	return r != nil && slices.ContainsFunc(r.Keep, func(rule string) bool {
@@ -87,6 +87,9 @@ const keySeparators = "_-. "
 
 // endsWithKey reports whether text ends in the words of key: customerSSN and x-ssn end in ssn, but classn does not.
 func endsWithKey(text, key string) (start int, ends bool) {
+	if a, b := byteAt(text, len(text)-1), byteAt(key, len(key)-1); isAlnum(a) && isAlnum(b) && a|0x20 != b|0x20 {
+		return 0, false // as nearly every word does
+	}
 	var first rune
 	for key = strings.TrimRight(key, keySeparators); key != ""; key = strings.TrimRight(key, keySeparators) {
 		if first != 0 && text != "" && isOneOf(text[len(text)-1], keySeparators) {
@@ -106,32 +109,12 @@ func endsWithKey(text, key string) (start int, ends bool) {
 
 // userKeys looks wherever a key can end, as no trigger stands for the user's.
 func (s *search) userKeys() {
-	for end := 1; end < len(s.text) && len(s.Rules.Keys) > 0; end++ {
+	for end := 1; end < len(s.text); end++ {
 		if end <= s.hiddenTo || !isOneOf(s.text[end], afterKey) {
 			continue
 		}
 		if start, ends := s.Rules.keyStart(s.text[:end]); ends {
 			s.keyAt(nameStart(s.text, start), end)
 		}
-	}
-}
-
-func (s *search) userPatterns() {
-	for _, pattern := range s.Rules.Patterns {
-		group := 2 * max(pattern.SubexpIndex("secret"), 0)
-		for _, match := range pattern.FindAllStringSubmatchIndex(s.text, -1) {
-			s.hide(match[group], match[group+1])
-		}
-	}
-}
-
-// userNumbers hides the numbers that a pattern matches in text[at:end], which is JSON with no string in it.
-func (s *search) userNumbers(at, end int) {
-	for ; at < end && len(s.Rules.Patterns) > 0 && !s.schemas; at++ {
-		number := s.text[at:numberEnd(s.text, at)]
-		if number != "" && slices.ContainsFunc(s.Rules.Patterns, func(p *regexp.Regexp) bool { return p.FindString(number) != "" }) {
-			s.number(at)
-		}
-		at += len(number)
 	}
 }

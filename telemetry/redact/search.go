@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // search is one pass over one text.
 type search struct {
@@ -23,19 +26,14 @@ func (s *search) hide(start, end int) {
 // inJSON goes from string to string. No edit reaches over a string's quotes, so the JSON stays valid.
 func (r *Redactor) inJSON(text string, schemas bool) []edit {
 	s := search{Redactor: r, text: text, schemas: schemas}
-	suspect, readAll, repeats := triggerFrom(text, 0), r.Rules.search(), r.mayRepeat(text)
+	suspect, readAll, repeats := triggerFrom(text, 0), r.Rules.hasKeys(), r.mayRepeat(text)
 	learnt := len(r.known)
 	for at := 0; at < len(text) && (suspect < len(text) || readAll || repeats); at++ {
-		open := len(text)
-		if n := strings.IndexByte(text[at:], '"'); n >= 0 {
-			open = at + n
-		}
-		if readAll {
-			s.userNumbers(at, open)
-		}
-		if open == len(text) {
+		n := strings.IndexByte(text[at:], '"')
+		if n < 0 {
 			break
 		}
+		open := at + n
 		at = closingQuote(text, open)
 		if body := text[open+1 : at]; suspect < at || readAll || repeats && r.mayRepeat(body) {
 			plain := unescape(body)
@@ -49,7 +47,7 @@ func (r *Redactor) inJSON(text string, schemas bool) []edit {
 			suspect = triggerFrom(text, at)
 		}
 	}
-	return s.edits
+	return append(s.edits, r.Rules.patterns().inJSON(text, 0, `"`)...)
 }
 
 func triggerFrom(text string, from int) int {
@@ -62,19 +60,37 @@ func triggerFrom(text string, from int) int {
 // maxNesting is how often JSON may have been put into a string of other JSON.
 const maxNesting = 4
 
+// textForm says whether a text is an object or a list in JSON.
+type textForm int
+
+const (
+	prose       textForm = iota
+	startOfJSON          // or prose that starts with a bracket
+	wholeJSON
+)
+
+func formOf(text string) textForm {
+	switch {
+	case !isOneOf(byteAt(text, skip(text, 0, isSpace)), "{["):
+		return prose
+	case json.Valid([]byte(text)):
+		return wholeJSON
+	}
+	return startOfJSON
+}
+
 func (r *Redactor) inText(text string, nesting int) []edit {
 	s := search{Redactor: r, text: text}
 	at, found := nextTrigger(text, 0)
-	suspect := found != nil || r.Rules.search() || r.mayRepeat(text)
+	suspect := found != nil || r.Rules.hasKeys() || r.mayRepeat(text)
 	for ; found != nil; at, found = nextTrigger(text, max(at+1, s.hiddenTo)) {
 		if found.look != nil {
 			found.look(&s, at)
 		}
 	}
-	if r.Rules.search() {
+	if r.Rules.hasKeys() {
 		s.hiddenTo, s.leavesTo = 0, 0
 		s.userKeys()
-		s.userPatterns()
 	}
 	for _, values := range r.allKnown() {
 		s.knownValues(values)

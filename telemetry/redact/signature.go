@@ -23,15 +23,15 @@ const (
 // Signature returns an error message without what differs from call to call or may be personal: numbers, ids,
 // addresses, paths, names, quoted text, and the words of the call's arguments, which are JSON. Secrets must have
 // been taken out before.
-func Signature(message, arguments string) string {
-	message = strings.ReplaceAll(message, telemetry.Redacted, masked)
+func Signature(message string, arguments []byte) string {
+	message = strings.ReplaceAll(WithoutTokens(message), telemetry.Redacted, masked)
 	if len(message) > longestRead {
 		message = message[:lastTokenStart(message[:longestRead])]
 	}
 	if message = strings.TrimSpace(message); isOneOf(byteAt(message, 0), "{[") && strings.Contains(message, `":`) {
 		message = fromJSON(message)
 	}
-	given := argumentWords(upTo(arguments, longestArguments))
+	given := argumentWords(string(arguments[:min(len(arguments), longestArguments)]))
 	words := strings.Fields(strings.ToValidUTF8(maskQuoted(message), "?"))
 	var out []byte
 	for i, word := range words {

@@ -22,7 +22,7 @@ func TestSignature(t *testing.T) {
 		{"bad key [REDACTED]", ``, "bad key *"},
 		{strings.Repeat("word ", 1000), ``, strings.TrimSpace(strings.Repeat("word ", 40))},
 	} {
-		if got := Signature(c.message, c.arguments); got != c.want {
+		if got := Signature(c.message, []byte(c.arguments)); got != c.want {
 			t.Errorf("%.80s\n got %s\nwant %s", c.message, got, c.want)
 		}
 	}

@@ -27,8 +27,9 @@ const borrowedLife = 24 * time.Hour
 
 // Catalog is one server's tool lists. Its methods may be called at once.
 type Catalog struct {
-	path string
-	log  *slog.Logger
+	path   string
+	redact Redact
+	log    *slog.Logger
 
 	loaded <-chan struct{}
 	loadBy time.Time
@@ -43,8 +44,8 @@ type Catalog struct {
 }
 
 // Open starts to read the catalog kept at path, and returns at once. With no path, nothing is kept.
-func Open(path string, log *slog.Logger) *Catalog {
-	c := &Catalog{path: path, log: log, loadBy: time.Now().Add(statefile.Patience)}
+func Open(path string, redact Redact, log *slog.Logger) *Catalog {
+	c := &Catalog{path: path, redact: redact, log: log, loadBy: time.Now().Add(statefile.Patience)}
 	c.own, _ = simplelru.NewLRU[string, *List](maxCredentials, nil)
 	c.loaded = c.disk.Start(c.sync)
 	return c
@@ -112,7 +113,7 @@ func (c *Catalog) page(text []byte, sum [sha256.Size]byte) *page {
 			return list.pages[i]
 		}
 	}
-	return newPage(text, sum)
+	return newPage(text, sum, c.redact)
 }
 
 func (c *Catalog) keep(credential string, list *List) {

@@ -76,7 +76,7 @@ func (c *Catalog) load() {
 	}
 	var list *List
 	if len(content.Tools) > 0 {
-		list = wholeList(content.Tools)
+		list = wholeList(content.Tools, c.redact)
 		list.learnt, list.expires = content.Learnt, content.Expires
 		if content.Stale {
 			list.changes = -1

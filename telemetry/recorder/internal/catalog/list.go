@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/recorder/internal/schema"
-	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Tool is a listed tool.
@@ -18,6 +17,9 @@ type Tool struct {
 	Hints         telemetry.ToolHints
 	Input, Output *schema.Schema // nil if it has none
 }
+
+// Redact returns the JSON of a tool as it may be recorded.
+type Redact func(tool string) string
 
 // page is one reply's tools. It is read when first needed, and shared by the lists that have it.
 type page struct {
@@ -32,11 +34,11 @@ type contents struct {
 	record func() []byte
 }
 
-func newPage(text []byte, sum [sha256.Size]byte) *page {
-	return &page{sum: sum, size: len(text), read: sync.OnceValue(func() *contents { return readPage(text) })}
+func newPage(text []byte, sum [sha256.Size]byte, redact Redact) *page {
+	return &page{sum: sum, size: len(text), read: sync.OnceValue(func() *contents { return readPage(text, redact) })}
 }
 
-func readPage(text []byte) *contents {
+func readPage(text []byte, redact Redact) *contents {
 	var items []json.RawMessage
 	if json.Unmarshal(text, &items) != nil {
 		return &contents{record: func() []byte { return nil }}
@@ -49,7 +51,7 @@ func readPage(text []byte) *contents {
 			byName[tool.Name] = &Tool{tool.Annotations, usable(tool.InputSchema), usable(tool.OutputSchema)}
 		}
 	}
-	return &contents{byName: byName, record: sync.OnceValue(func() []byte { return encodeTools(tools) })}
+	return &contents{byName: byName, record: sync.OnceValue(func() []byte { return encodeTools(tools, redact) })}
 }
 
 // usable leaves out a schema that would demand the mark of a secret, which was taken out on its way to the disk.
@@ -59,7 +61,9 @@ func usable(source []byte) *schema.Schema {
 		if !marked {
 			return schema.New(source)
 		}
-		if keyEnd := bytes.LastIndex(before, []byte(`":`)); keyEnd >= 0 && demandsValue(before[:keyEnd]) {
+		_, pastString, _ := bytes.Cut(after, []byte(`"`))
+		keyEnd := bytes.LastIndex(before, []byte(`":`))
+		if inKey := bytes.HasPrefix(pastString, []byte(":")); inKey || keyEnd >= 0 && demandsValue(before[:keyEnd]) {
 			return nil
 		}
 		rest = after
@@ -68,7 +72,7 @@ func usable(source []byte) *schema.Schema {
 
 func demandsValue(upToKey []byte) bool {
 	keyword := string(upToKey[bytes.LastIndexByte(upToKey, '"')+1:])
-	return keyword == "const" || keyword == "enum" || keyword == "pattern"
+	return keyword == "const" || keyword == "enum" || keyword == "pattern" || keyword == "required"
 }
 
 // readTool keeps what it can: a tool with a hint of the wrong type is listed all the same.
@@ -82,7 +86,7 @@ func readTool(item []byte) telemetry.Tool {
 	return tool.Tool
 }
 
-func encodeTools(tools []telemetry.Tool) []byte {
+func encodeTools(tools []telemetry.Tool, redact Redact) []byte {
 	items := make([][]byte, len(tools))
 	for i, tool := range tools {
 		var text bytes.Buffer
@@ -90,7 +94,7 @@ func encodeTools(tools []telemetry.Tool) []byte {
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(tool) // cannot fail on what was decoded
 		valid := bytes.ToValidUTF8(bytes.TrimSpace(text.Bytes()), []byte("\uFFFD"))
-		items[i] = []byte(new(redact.Redactor).Schemas(string(valid), false))
+		items[i] = []byte(redact(string(valid)))
 	}
 	return bytes.Join(items, []byte(","))
 }
@@ -107,13 +111,13 @@ type List struct {
 }
 
 // NewList returns a whole list.
-func NewList(tools []telemetry.Tool) *List {
+func NewList(tools []telemetry.Tool, redact Redact) *List {
 	text, _ := json.Marshal(tools) // cannot fail on what was decoded
-	return wholeList(text)
+	return wholeList(text, redact)
 }
 
-func wholeList(text []byte) *List {
-	list := &List{pages: []*page{newPage(text, sha256.Sum256(text))}}
+func wholeList(text []byte, redact Redact) *List {
+	list := &List{pages: []*page{newPage(text, sha256.Sum256(text), redact)}}
 	list.digest = digester(list)
 	return list
 }
