@@ -7,24 +7,31 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
+// evidence is all that was read from the store.
+type evidence struct {
+	tally      *telemetry.Tally
+	graded     *gradedRuns
+	unlabelled int64
+	listed     listedTools
+}
+
 // assessment works out a certificate from counts and grades. It reads no store and no clock.
 type assessment struct {
 	checker
+	evidence
 	settings Settings
-	tally    *telemetry.Tally
-	graded   *gradedRuns
 	tasks    []*gradedTask // of the suite, that ran
 	suite    *SuiteUsed    // nil when there is none
 	metrics  map[string]Metric
 }
 
-func assess(r Request, plan callPlan, tally *telemetry.Tally, graded *gradedRuns, unlabelled int64) *Certificate {
+func assess(r Request, plan callPlan, e evidence) *Certificate {
 	a := &assessment{
-		checker: newChecker(r.Settings.Confidence), settings: r.Settings, tally: tally,
-		graded: graded, tasks: graded.byID(), suite: suiteUsed(r, tally.Tasks), metrics: map[string]Metric{},
+		checker: newChecker(r.Settings.Confidence), settings: r.Settings, evidence: e,
+		tasks: e.graded.byID(), suite: suiteUsed(r, e.tally.Tasks), metrics: map[string]Metric{},
 	}
 	c := a.describe(r)
-	c.Gaps.UnlabelledRuns = unlabelled
+	c.Gaps.UnlabelledRuns = e.unlabelled
 	a.checkCalls(plan)
 	a.checkRunDuration()
 	a.checkStartup()
@@ -32,7 +39,7 @@ func assess(r Request, plan callPlan, tally *telemetry.Tally, graded *gradedRuns
 	c.PassK, c.Faults = a.checkPassK(), a.checkFaults()
 	a.offerWaivers()
 	a.conclude(c)
-	c.Warnings = a.warnings(c)
+	c.Warnings = a.warnings(c, r.Suite)
 	return c
 }
 

@@ -48,7 +48,11 @@ func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, 
 	if err != nil {
 		return nil, err
 	}
-	c := assess(r, plan, tally, graded, unlabelled)
+	listed, err := readListedTools(ctx, store, r.Filter.Agent, r.Filter.Release)
+	if err != nil {
+		return nil, err
+	}
+	c := assess(r, plan, evidence{tally: tally, graded: graded, unlabelled: unlabelled, listed: listed})
 	return c, c.seal()
 }
 

@@ -134,6 +134,10 @@ func (c checker) askForMore(m *Metric, good stats.Share, floor float64, b basis)
 	default:
 		m.MoreRuns = more
 		m.Reason = fmt.Sprintf("too few runs to be sure: about %s would settle it", wording.Count(more, "more run"))
+		if size := good.EffectiveSize(); size < float64(b.clusters)/4 {
+			m.Reason += fmt.Sprintf("; a few runs hold most of the calls, so all are worth only %.1f", size)
+			m.Advice = []string{"Label calls with mcpcert/run so that long runs come apart, or leave those out with --since."}
+		}
 	}
 }
 

@@ -41,7 +41,11 @@ func (a *assessment) checkLatency(m *Metric, metric string, counts telemetry.Cou
 		reason = "only a mock's calls were timed, and those never certify latency"
 	}
 	a.explainNoCalls(m, reason, "Record calls to the real servers through mcpcert proxy, which times them.")
-	m.adviseOnFail("Speed up the slowest tools. One that is slow by nature can have its own threshold under tools.")
+	if m.Value == nil {
+		m.adviseOnFail("Find out why calls get no answer: mcpcert calls --failed lists them.")
+	} else {
+		m.adviseOnFail("Speed up the slowest tools. One that is slow by nature can have its own threshold under tools.")
+	}
 }
 
 func (a *assessment) checkRunDuration() {

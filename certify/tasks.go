@@ -12,7 +12,7 @@ import (
 const (
 	adviceSuite = "Write a suite of tasks, label each run with its task (--task, or mcpcert/task in _meta), " +
 		"and certify with --suite."
-	adviceUngraded = "Record what the ungraded runs lack; mcpcert annotate adds a run's answer."
+	adviceUngraded = "Record what the ungraded runs lack: mcpcert annotate adds an answer, and --capture none keeps too little."
 	adviceNeverRan = "Run the tasks that never ran, labelled with their ids, or take them out of the suite."
 )
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
+	"github.com/mcpcert/mcpcert/certify/suite"
 )
 
 // fewNames is how many names a sentence lists.
@@ -20,12 +21,14 @@ func (w *warnings) about(n int64, noun, format string, args ...any) {
 }
 
 // warnings lists what a reader must know before trusting the figures.
-func (a *assessment) warnings(c *Certificate) []string {
+func (a *assessment) warnings(c *Certificate, tasks *suite.Suite) []string {
 	w := warnings{}
 	a.warnOfGaps(&w)
 	w.about(c.Gaps.UnlabelledRuns, "run", `No certificate counts %s with no agent or no release, which could be this `+
 		`release's. A run with no call needs "agent" and "release" in its object: annotate it again.`)
 	a.warnOfGrading(&w, c)
+	strangers := a.listed.strangers(tasks)
+	w.about(int64(len(strangers)), "tool", "The suite names %s that no server listed: %s.", wording.List(strangers, fewNames))
 	fallbacks := a.tally.Fallbacks
 	w.about(fallbacks.Agent, "run",
 		"In %s the agent is the client's own name, often only its SDK's: give the proxy --agent.")
@@ -64,13 +67,19 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 	}
 	w.about(c.Grading.Ungraded, "run", "%s could not be graded, such as %s: %s",
 		c.Grading.UngradedRun, a.graded.whyUngraded)
+	var withTask int64
+	for _, runs := range a.tally.Tasks {
+		withTask += runs
+	}
 	if a.suite == nil {
+		w.about(withTask, "run", "%s named a task, and went ungraded for want of a suite: give one with --suite.")
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
 			w.about(c.Grading.Failed, "run", "%s came with the outcome fail. With no suite, that counts only if "+
 				"task_pass_rate is given a threshold.")
 		}
 		return
 	}
+	w.about(c.Runs-withTask, "run", "%s named no task, so the suite says nothing of them.")
 	w.about(int64(len(a.suite.NeverRan)), "task", "%s of the suite never ran: %s.",
 		wording.List(a.suite.NeverRan, fewNames))
 	w.about(a.suite.OtherRuns, "run", "%s named a task that is not in the suite: %s.",

@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -77,7 +78,7 @@ func (c *callsCommand) run(ctx context.Context, limitGiven bool) error {
 			query.Last = screenfulOfCalls
 		}
 	}
-	n, err := printCalls(printer, store.Calls(ctx, query))
+	n, err := printCalls(printer, c.markExpected(store.Calls(ctx, query), query.Failed))
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
@@ -98,6 +99,23 @@ func (c *callsCommand) query() (query telemetry.CallQuery, err error) {
 		query.CallMatch, err = c.matches.match()
 	}
 	return query, err
+}
+
+// markExpected applies the reader's expected_errors, as certify does. Such a call has not failed.
+func (c *callsCommand) markExpected(calls iter.Seq2[*telemetry.Call, error], onlyFailed bool) iter.Seq2[*telemetry.Call, error] {
+	return func(yield func(*telemetry.Call, error) bool) {
+		for call, err := range calls {
+			if err == nil && call.Outcome.Failed() && !call.Expected {
+				matches := func(e telemetry.ExpectedError) bool { return e.Matches(call) }
+				if call.Expected = slices.ContainsFunc(c.config.expectedErrors(call.Agent), matches); call.Expected && onlyFailed {
+					continue
+				}
+			}
+			if !yield(call, err) {
+				return
+			}
+		}
+	}
 }
 
 type callPrinter interface {

@@ -97,6 +97,9 @@ func (c *runsCommand) printText(ctx context.Context, query telemetry.RunQuery, s
 	case listed == 0 && query.Filter == telemetry.Filter{} && query.CallMatch == telemetry.CallMatch{} && c.grade == "":
 		fmt.Fprintln(c.stderr, "No runs are on record. Put mcpcert proxy in front of a server, or try mcpcert demo.")
 		return nil
+	case listed == 0 && query.Failed:
+		fmt.Fprintln(c.stderr, "No run that matches has a failed call. For runs that failed their task, use --grade fail.")
+		return nil
 	case listed == 0:
 		fmt.Fprintln(c.stderr, "No runs match.")
 		return nil
