@@ -74,7 +74,8 @@ var (
 // showableURL returns a URL and its path, each replaced by a word for it if it may hold a secret.
 func showableURL(text string) (whole, path string) {
 	found := urlPath.FindStringSubmatch(text)
-	if found == nil || slices.ContainsFunc(strings.Split(found[1], "/"), func(s string) bool { return !plainSegment.MatchString(s) }) {
+	mayBeKey := func(segment string) bool { return !plainSegment.MatchString(segment) }
+	if found == nil || slices.ContainsFunc(strings.Split(found[1], "/"), mayBeKey) {
 		return hiddenURL, "/PATH (with the path of " + hiddenURL + ")"
 	}
 	if !plainURL.MatchString(text) || withoutSecrets(text) != text {

@@ -24,7 +24,9 @@ func serverTitle(s clients.Server) string {
 	return termtext.Line(s.Name, 80)
 }
 
-var changeWords = map[clients.State]string{clients.Wrapped: "wrapped", clients.Updated: "updated", clients.Unwrapped: "unwrapped"}
+var changeWords = map[clients.State]string{
+	clients.Wrapped: "wrapped", clients.Updated: "updated", clients.Unwrapped: "unwrapped",
+}
 
 func (a *app) printServers(servers []clients.Server, dryRun bool, unchanged string) {
 	for _, s := range servers {

@@ -61,7 +61,8 @@ func (w wrapper) want(status int, line string, says ...string) {
 	if got := run(w.t.Context(), strings.Fields(line), nil, &output, &output); got != status {
 		w.t.Errorf("%s: exit status %d, want %d\n%s", line, got, status, &output)
 	}
-	if wantInOrder(w.t, output.String(), says...); strings.Contains(output.String(), "SECRET") || strings.Contains(output.String(), "\x1b") {
+	wantInOrder(w.t, output.String(), says...)
+	if strings.Contains(output.String(), "SECRET") || strings.Contains(output.String(), "\x1b") {
 		w.t.Errorf("%s printed a secret or an escape:\n%q", line, &output)
 	}
 	if (status != 0 || strings.Contains(line, "--dry-run")) && w.file() != before {
@@ -79,7 +80,8 @@ func TestWrapCarriesFlagsAndVariablesAndUnwrapUndoesIt(t *testing.T) {
 		`+ args: ["proxy", "--server", "files", "--agent", "support"`, `"--", "npx", …]`, "dry run")
 	w.want(0, line, "files: wrapped", "Calls go to "+filepath.Join(w.dir, "calls.db"), "Restart the client")
 	wantInOrder(t, w.file(), `"--server", "files", "--agent", "support", "--release", "1", "--capture", "none", "--config", `+
-		w.path("", "my.yaml")+`, "--data", `+w.path("", "data")+`, "--store", `+w.path("sqlite:", "calls.db")+`, "--", "npx", "--token"`)
+		w.path("", "my.yaml")+`, "--data", `+w.path("", "data")+`, "--store", `+w.path("sqlite:", "calls.db")+
+		`, "--", "npx", "--token"`)
 
 	t.Setenv("MCPCERT_DATA", "")
 	t.Setenv("MCPCERT_AGENT", "")
@@ -107,7 +109,8 @@ func TestWrapMakesTheProxyRecordWhereCommandsHereRead(t *testing.T) {
 	t.Setenv("CALLS", "mine")
 	w.write("mcpcert.yaml", "store: sqlite:${CALLS}.db")
 	w.want(0, "wrap mcp.json", "Calls go to "+filepath.Join(w.dir, "mine.db"))
-	wantInOrder(t, w.file(), `"--config", `+w.path("", "mcpcert.yaml"), `"--data", `, `"--store", `+w.path("sqlite:", "mine.db"))
+	wantInOrder(t, w.file(), `"--config", `+w.path("", "mcpcert.yaml"), `"--data", `,
+		`"--store", `+w.path("sqlite:", "mine.db"))
 
 	w.write("other.yaml", "store: sqlite:${CALLS}2.db")
 	w.want(0, "wrap mcp.json --config other.yaml", "Calls go to "+filepath.Join(w.dir, "mine2.db"))
@@ -142,7 +145,9 @@ func TestWrapAdvisesOnARemoteServerAndLeavesIt(t *testing.T) {
 	t.Setenv("TOKEN", "SECRET")
 	const hidden, local = "--upstream URL\n", "http://127.0.0.1:18080"
 	for url, says := range map[string][]string{
-		"https://a.example/v1/mcp":               {"--server s --agent a", "--listen 127.0.0.1:18080 --upstream https://a.example/v1/mcp", local + "/v1/mcp,"},
+		"https://a.example/v1/mcp": {
+			"--server s --agent a", "--listen 127.0.0.1:18080 --upstream https://a.example/v1/mcp", local + "/v1/mcp,",
+		},
 		"https://a.example/mcp?k=SECRET":         {hidden, local + "/mcp,"},
 		"https://me:SECRET@a.example/mcp":        {hidden, local + "/mcp,"},
 		"https://me:SECRET/x@a.example/mcp":      {hidden, local + "/PATH"},

@@ -36,7 +36,8 @@ func TestEncodingsSurvive(t *testing.T) {
 func TestBadFilesAreRefusedByLineAndWithoutTheirSecrets(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.json", "{\n\"a\": \"C:\\SECRET\"}", "a.json:2:6: not valid JSON: a string has"},
-		{"a.json", "{\n\"a\": SECRET}", "a.json:2:6: not valid JSON: text must be in straight double quotes"},
+		{"a.json", "{\n\"a\": SECRET}", "a.json:2:6: not valid JSON: this is no number"},
+		{"a.toml", "a = 1\nb =\u00a02", "a.toml:2:4: not valid TOML: a no-break space"},
 		{"a.json", "{\"a\": 1\n\"b\": 2}", "a.json:2:1: not valid JSON: invalid character"},
 		{"a.json", "{\n\"a\": {\n", "a.json:2: not valid JSON: the file ends"},
 		{"a.toml", "a = 1\nb = SECRET", "a.toml:2:5: not valid TOML"},

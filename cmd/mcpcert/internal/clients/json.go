@@ -56,7 +56,7 @@ func jsonError(err error, text string) error {
 	case isLiteral && strings.HasPrefix(literal, `"`):
 		cause = `a string has a line break, a tab or a lone backslash in it; write \n, \t or \\`
 	case isLiteral:
-		cause = "text must be in straight double quotes"
+		cause = "this is no number, true, false or null; put text in straight double quotes"
 	}
 	return fmt.Errorf("%s:%s: not valid JSON: %s", line, column, cause)
 }

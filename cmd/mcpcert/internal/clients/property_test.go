@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/pelletier/go-toml/v2"
@@ -118,7 +117,10 @@ func TestAnyLayoutWrapsAndComesBack(t *testing.T) {
 		got := a.commandLines(after)
 		for name, own := range a.commandLines(text) {
 			want := slices.Concat([]string{program, "proxy", "--server", name, "--agent", agent, "--"}, own)
-			same(t, fmt.Sprintf("%q", want), strings.Replace(fmt.Sprintf("%q", got[name]), `"proxy" "--server=`+name, `"proxy" "--server" "`+name, 1))
+			if got[name][2] == "--server="+name {
+				want = slices.Replace(want, 2, 4, got[name][2])
+			}
+			same(t, fmt.Sprintf("%q", want), fmt.Sprintf("%q", got[name]))
 		}
 		same(t, after, wrapped(t, after, Flags{"agent": agent}))
 		for range rapid.IntRange(0, 3).Draw(t, "wraps") {

@@ -13,7 +13,7 @@ func parseTOML(text string) (*node, error) {
 	// The parser that knows positions checks syntax only, and would let a key be defined twice.
 	var whole any
 	if err := toml.Unmarshal([]byte(text), &whole); err != nil {
-		return nil, tomlError(err)
+		return nil, tomlError(err, text)
 	}
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
@@ -27,17 +27,21 @@ func parseTOML(text string) (*node, error) {
 		}
 	}
 	if err := parser.Error(); err != nil {
-		return nil, tomlError(err)
+		return nil, tomlError(err, text)
 	}
 	return root, nil
 }
 
-func tomlError(err error) error {
+func tomlError(err error, text string) error {
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	// What strconv adds is the value, which may be a secret.
 	cause, _, _ = strings.Cut(cause, ": strconv.")
 	if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := placed.Position()
+		lines := strings.SplitAfterN(text, "\n", line)
+		if rest := lines[len(lines)-1]; strings.HasPrefix(rest[min(column-1, len(rest)):], "\u00a0") {
+			cause = "a no-break space, as pasting leaves; type a plain space"
+		}
 		return fmt.Errorf("%d:%d: not valid TOML: %s", line, column, cause)
 	}
 	return fmt.Errorf("1: not valid TOML: %s", cause)

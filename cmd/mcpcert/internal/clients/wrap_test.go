@@ -78,7 +78,8 @@ func TestEveryClientsServersAreFound(t *testing.T) {
 		"vscode.json":          "search:6 wrapped, local:14 wrapped, github:18 remote",
 		"vscode-settings.json": "fetch:5 wrapped, time:9 wrapped",
 		"gemini.json":          "py:4 wrapped, stream:5 remote, events:6 remote",
-		"codex.toml":           "inline:4 wrapped, dotted:5 wrapped, docs:7 wrapped, my notes:14 wrapped, long:18 wrapped, figma:25 remote",
+		"codex.toml": "inline:4 wrapped, dotted:5 wrapped, docs:7 wrapped, " +
+			"my notes:14 wrapped, long:18 wrapped, figma:25 remote",
 	} {
 		text := samples(t)[name]
 		after, servers := edited(t, text, func(f *File) ([]Server, error) { return f.Wrap(Proxy{Program: program}, nil) })
@@ -100,9 +101,11 @@ func server(entry string) string { return `{"mcpServers": {"s": ` + entry + `}}`
 func TestAWrappedEntryIsLaidOutLikeTheRest(t *testing.T) {
 	const p, front = `"` + program + `"`, `"proxy", "--server", "s", "--"`
 	for before, after := range map[string]string{
-		server(`{"command": "${X:-y}", "args": ["$Z"]}`): server(`{"command": ` + p + `, "args": [` + front + `, "${X:-y}", "$Z"]}`),
-		server(`{"command" : "x"}`):                      server(`{"command" : ` + p + `, "args" : [` + front + `, "x"]}`),
-		server(`{"command": "x", "args": [ ]}`):          server(`{"command": ` + p + `, "args": ["proxy", "--server=s", "--", "x" ]}`),
+		server(`{"command": "${X:-y}", "args": ["$Z"]}`): server(`{"command": ` + p +
+			`, "args": [` + front + `, "${X:-y}", "$Z"]}`),
+		server(`{"command" : "x"}`): server(`{"command" : ` + p + `, "args" : [` + front + `, "x"]}`),
+		server(`{"command": "x", "args": [ ]}`): server(`{"command": ` + p +
+			`, "args": ["proxy", "--server=s", "--", "x" ]}`),
 		server("{\r\n\t\"command\": \"x\", // why\r\n}"): server("{\r\n\t\"command\": " + p + ", // why\r\n" +
 			"\t\"args\": [" + front + ", \"x\"],\r\n}"),
 		server("{\"command\": \"x\", \"args\": [\n  \"a\"\n]}"): server("{\"command\": " + p + ", \"args\": [\n  \"proxy\",\n" +
@@ -146,7 +149,7 @@ func TestUnwrapKeepsLaterEdits(t *testing.T) {
 		`{` + p + `, "args": [` + front + `, /* a, b */ "x",]}`:       `{"command": "x", "args": [/* a, b */ ]}`,
 		`{` + p + ", \"args\": [" + front + ", \"x\", // a\n\"-v\"]}": "{\"command\": \"x\", \"args\": [// a\n\"-v\"]}",
 		// Written by hand, and wrapped by a copy with another name.
-		`{"command": "mcpcert", "args": ["--data", "d", "proxy", "--agent", "a", "x", "--"]}`:   `{"command": "x", "args": ["--"]}`,
+		`{"command": "mcpcert", "args": ["--data", "d", "proxy", "--run=r", "x", "--"]}`:        `{"command": "x", "args": ["--"]}`,
 		`{"command": "/bin/mc", "args": ["proxy", "--server", "s", "--data", "/d", "--", "x"]}`: `{"command": "x"}`,
 	} {
 		same(t, server(want), unwrapped(t, server(after)))
