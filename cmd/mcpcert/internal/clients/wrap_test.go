@@ -149,7 +149,8 @@ func TestUnwrapKeepsLaterEdits(t *testing.T) {
 		`{` + p + `, "args": [` + front + `, /* a, b */ "x",]}`:       `{"command": "x", "args": [/* a, b */ ]}`,
 		`{` + p + ", \"args\": [" + front + ", \"x\", // a\n\"-v\"]}": "{\"command\": \"x\", \"args\": [// a\n\"-v\"]}",
 		// Written by hand, and wrapped by a copy with another name.
-		`{"command": "mcpcert", "args": ["--data", "d", "proxy", "--run=r", "x", "--"]}`:        `{"command": "x", "args": ["--"]}`,
+		`{"command": "mcpcert", "args": ["--data", "d", "proxy", "--run=r", "x", "--"]}`: `{"command": "x", "args": ["--"]}`,
+
 		`{"command": "/bin/mc", "args": ["proxy", "--server", "s", "--data", "/d", "--", "x"]}`: `{"command": "x"}`,
 	} {
 		same(t, server(want), unwrapped(t, server(after)))
