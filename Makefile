@@ -1,18 +1,32 @@
 NODE := internal/e2e/node
+CONDA_PINS := internal/e2e/python/conda.txt
 
-.PHONY: build test lint
+# Node and Python from conda-forge, once they are fetched, come before the system's.
+WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
+
+.PHONY: build test test-tools lint
 
 build:
 	CGO_ENABLED=0 go build -o mcpcert ./cmd/mcpcert
 
 # The race detector needs a C compiler. The end-to-end tests build the program themselves, which Go's test cache
 # cannot see, hence -count=1.
-test: $(NODE)/node_modules/.installed
-	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -count=1 ./...
+test: test-tools
+	$(WITH_CONDA) go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -count=1 ./...
 
 lint:
 	golangci-lint run ./...
 
-# Without npm, the tests that need these packages skip and say so.
-$(NODE)/node_modules/.installed: $(NODE)/package-lock.json
-	if command -v npm >/dev/null; then cd $(NODE) && npm ci && touch node_modules/.installed; fi
+# What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
+test-tools: .cache/conda/.installed .cache/npm/.installed
+	@if [ -d .cache/npm/node_modules ] && [ ! -L $(NODE)/node_modules ]; then \
+		rm -rf $(NODE)/node_modules && ln -s ../../../.cache/npm/node_modules $(NODE)/node_modules; fi
+
+.cache/conda/.installed: $(CONDA_PINS)
+	-if command -v micromamba >/dev/null; then rm -rf .cache/conda && \
+		micromamba create --yes --quiet --root-prefix "$(CURDIR)/.cache/mamba" --prefix "$(CURDIR)/.cache/conda" \
+			--override-channels --channel conda-forge --file $< && touch $@; fi
+
+.cache/npm/.installed: $(NODE)/package-lock.json $(NODE)/package.json $(NODE)/.npmrc | .cache/conda/.installed
+	-export $(WITH_CONDA); if command -v npm >/dev/null; then \
+		mkdir -p .cache/npm && cp $^ .cache/npm && cd .cache/npm && npm ci && touch .installed; fi
