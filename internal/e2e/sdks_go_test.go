@@ -30,7 +30,8 @@ func (p tourProgress) seen(done, total any) {
 }
 
 // visit calls each tool in turn.
-func (p tourProgress) visit(t *testing.T, tools []string, call func(context.Context, string) (string, error)) (lines []string) {
+func (p tourProgress) visit(t *testing.T, tools []string, call func(context.Context, string) (string, error)) []string {
+	var lines []string
 	for _, tool := range tools {
 		ctx := peerContext(t)
 		if tool == "work" {

@@ -113,7 +113,12 @@ func (u *user) checkTourRecord(revision string, stops []tourStop) {
 			want = append(want, last, "the server's "+stop.asks+" ok")
 		}
 	}
-	if diff := cmp.Diff(want, u.callsBothWays()); diff != "" {
+	got := u.callsBothWays()
+	if revision != statelessRevision {
+		// A stream that can be resumed is a leg of its own, if it closes before the cancellation arrives.
+		got = slices.DeleteFunc(got, func(line string) bool { return line == "work continued true true" })
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		u.t.Errorf("on record (-want +got):\n%s", diff)
 	}
 	// The client's name comes from initialize, or from each request's _meta.

@@ -13,7 +13,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 
 async def sample(_context, _params):
-    return types.CreateMessageResult(role="assistant", model="none", content=types.TextContent(type="text", text="Paris"))
+    answer = types.TextContent(type="text", text="Paris")
+    return types.CreateMessageResult(role="assistant", model="none", content=answer)
 
 
 async def elicit(_context, _params):

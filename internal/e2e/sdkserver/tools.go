@@ -13,7 +13,7 @@ func addTools(server *mcp.Server) {
 	s := &state{cancelled: make(chan struct{}, 1), meeting: make(chan visit)}
 	for name, handler := range map[string]mcp.ToolHandlerFor[struct{}, any]{
 		"revision": revision, "ask_model": askModel, "ask_user": askUser, "fail": fail,
-		"work": s.work, "await_cancellation": s.awaitCancellation,
+		"work": s.work, "await_cancellation": s.stopped,
 	} {
 		mcp.AddTool(server, &mcp.Tool{Name: name}, handler)
 	}
@@ -73,8 +73,8 @@ func (s *state) work(ctx context.Context, request *mcp.CallToolRequest, _ struct
 	return nil, nil, ctx.Err()
 }
 
-// awaitCancellation ends once the cancellation of work has reached the server.
-func (s *state) awaitCancellation(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+// stopped ends once the cancellation of work has reached the server.
+func (s *state) stopped(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
 	select {
 	case <-s.cancelled:
 		return say("the server stopped")
