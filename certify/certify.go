@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // DefaultSample is how many runs are graded before a sample is taken.
@@ -20,6 +21,7 @@ type Request struct {
 	Filter   telemetry.Filter // names the agent and the release
 	Settings Settings
 	Suite    *suite.Suite // read from Settings.Suite; nil for none
+	Keys     redact.Keys  // for the tokens of anonymous runs
 	Sample   int          // 0 for DefaultSample
 	Now      time.Time
 	Version  string // of mcpcert
@@ -97,6 +99,7 @@ func gradeShare(ctx context.Context, store telemetry.Store, r Request, share flo
 		Filter: r.Filter, Sample: share, Gradable: true, SkipResults: r.Suite == nil || !r.Suite.ChecksResults(),
 	}
 	grader, graded := r.Settings.Grader(r.Suite), newGradedRuns(share)
+	grader.Keys = r.Keys
 	for run, err := range store.Runs(ctx, query) {
 		if err != nil {
 			return nil, fmt.Errorf("reading runs: %w", err)

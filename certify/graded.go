@@ -20,6 +20,8 @@ type gradedRuns struct {
 	faults      map[string]int64
 	guesses     map[grade.Guess]bool
 	whyUngraded string
+	tokenRuns   int64 // in which a token left a comparison open
+	tokenDoubt  grade.TokenDoubt
 
 	progress     float64
 	progressRuns int64
@@ -90,6 +92,9 @@ func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
 	for _, guess := range result.Guesses {
 		g.guesses[guess] = true
 	}
+	if result.Tokens.Why != "" {
+		g.tokenRuns, g.tokenDoubt = g.tokenRuns+1, g.tokenDoubt.Or(result.Tokens)
+	}
 	if result.Recovered {
 		g.Recovered++
 	}
@@ -117,6 +122,7 @@ func (t *gradedTask) add(run string, result grade.Grade) {
 	for i := range result.Arguments.Of {
 		t.arguments.add(telemetry.FactOf(i < result.Arguments.Right), run)
 	}
+	t.arguments.unknown += int64(result.OpenArguments)
 	switch {
 	case result.Stumbled && result.Passed == telemetry.NotKnown:
 		t.recovery.unknown++

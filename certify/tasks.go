@@ -12,7 +12,6 @@ import (
 const (
 	adviceSuite = "Write a suite of tasks, label each run with its task (--task, or mcpcert/task in _meta), " +
 		"and certify with --suite."
-	adviceUngraded = "Record what the ungraded runs lack: mcpcert annotate adds an answer, and --capture none keeps too little."
 	adviceNeverRan = "Run the tasks that never ran, labelled with their ids, or take them out of the suite."
 )
 
@@ -21,12 +20,13 @@ type taskScores struct {
 	share    stats.Share
 	tasks    int64
 	unknown  int64
+	noun     string // of what is counted
 	run      string // one that went wrong
 	evidence string
 }
 
 func (a *assessment) sum(noun string, of func(*gradedTask) score) taskScores {
-	var sum taskScores
+	sum := taskScores{noun: noun}
 	for _, task := range a.tasks {
 		s := of(task)
 		sum.share.Add(float64(s.hits), float64(s.n))
@@ -105,9 +105,14 @@ func (a *assessment) taskRate(m *Metric, sum taskScores) {
 	missing := a.lostCalls()
 	if sum.unknown > 0 {
 		missing.absent = float64(sum.unknown)
-		missing.add(wording.Count(sum.unknown, "run")+" could not be graded", adviceUngraded)
+		missing.add(wording.Count(sum.unknown, sum.noun)+" could not be graded", a.adviceUngraded())
 	}
 	a.suiteRate(m, sum, missing)
+	hits := sum.share.Hits
+	if m.Better == Higher {
+		hits += float64(sum.unknown)
+	}
+	a.spareForTokens(m, hits/(sum.share.N+float64(sum.unknown)))
 }
 
 // lostCalls is the gap that they leave in grading, where each could have spoilt a run.

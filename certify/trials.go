@@ -49,7 +49,7 @@ func (a *assessment) checkTrials(k int64, graded, all []stats.Trials) {
 			wording.Count(k, "graded trial")), fmt.Sprintf("Run each task at least %s.", wording.Count(k, "time")))
 	}
 	if !slices.Equal(graded, all) {
-		missing.add("some trials could not be graded", adviceUngraded)
+		missing.add("some trials could not be graded", a.adviceUngraded())
 	}
 	m, tasks := a.metric(passKName(k)), int64(share.N)
 	sum := taskScores{share: share, tasks: tasks, evidence: wording.Count(tasks, "task")}
@@ -61,6 +61,11 @@ func (a *assessment) checkTrials(k int64, graded, all []stats.Trials) {
 		sum.run = cmp.Or(sum.run, task.passed.run)
 	}
 	a.suiteRate(m, sum, missing)
+	var best []stats.Trials
+	for _, task := range a.tasks {
+		best = append(best, stats.Trials{Passed: task.passed.hits + task.passed.unknown, N: task.passed.n + task.passed.unknown})
+	}
+	a.spareForTokens(m, stats.PassK(best, k).Value())
 	m.adviseOnFail("Tasks do not pass every time: compare a trial that failed with one of the same task that passed.")
 	a.add(m)
 }

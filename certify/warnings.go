@@ -2,6 +2,7 @@ package certify
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
@@ -67,6 +68,9 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 	}
 	w.about(c.Grading.Ungraded, "run", "%s could not be graded, such as %s: %s",
 		c.Grading.UngradedRun, a.graded.whyUngraded)
+	if why := a.graded.tokenDoubt.Why; !strings.HasSuffix(a.graded.whyUngraded, why) {
+		w.about(a.graded.tokenRuns, "run", "Not every value of %s could be compared: %s.", why)
+	}
 	var withTask int64
 	for _, runs := range a.tally.Tasks {
 		withTask += runs

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 func (r *reading) checkAnswer() {
@@ -14,18 +15,15 @@ func (r *reading) checkAnswer() {
 	}
 	said, recorded := saidToUser(r.run)
 	whole := recorded
-	var passages []string
 	for _, text := range said {
 		whole = whole && !text.Cut && !strings.Contains(text.Text, telemetry.Redacted)
-		if text.Cut { // a number at the cut may have gone on
-			text.Text = strings.TrimRight(text.Text, "0123456789."+separators)
-		}
-		for passage := range strings.SplitSeq(text.Text, telemetry.Redacted) {
-			passages = append(passages, fold(passage))
-		}
 	}
 	for _, wanted := range r.task.Answer.Contains {
-		if holds(passages, fold(wanted)) || !whole && r.credits(telemetry.NotKnown) {
+		told := r.told(said, wanted)
+		if told == telemetry.No && !whole {
+			told = telemetry.NotKnown
+		}
+		if r.credits(told) {
 			continue
 		}
 		actual := "the agent said nothing"
@@ -37,6 +35,40 @@ func (r *reading) checkAnswer() {
 			Expected: fmt.Sprintf("an answer that holds %.100q", wanted), Actual: actual,
 		})
 	}
+}
+
+// told looks for wanted in what is on record.
+func (e *evidence) told(said []telemetry.Text, wanted string) telemetry.Fact {
+	var doubt TokenDoubt
+	for _, text := range said {
+		if text.Cut { // a number at the cut may have gone on
+			text.Text = strings.TrimRight(text.Text, "0123456789."+separators)
+		}
+		for passage := range strings.SplitSeq(e.keys.Reveal(text.Text, wanted), telemetry.Redacted) {
+			if holds(plainParts(passage, wanted), fold(wanted)) {
+				return telemetry.Yes
+			}
+			if e.keys.MayHide(passage, wanted) {
+				doubt = doubt.Or(e.doubtOver(passage, false, "the answer cannot be searched for a piece of it"))
+			}
+		}
+	}
+	if e.answerTokens = e.answerTokens.Or(doubt); doubt.Why != "" {
+		return telemetry.NotKnown
+	}
+	return telemetry.No
+}
+
+// plainParts returns the folded text between tokens, whose own letters and digits were never said. A suite that was
+// made from an anonymous run wants the tokens themselves.
+func plainParts(passage, wanted string) (parts []string) {
+	if !redact.HasToken(wanted) {
+		passage = redact.WithoutTokens(passage)
+	}
+	for part := range strings.SplitSeq(passage, telemetry.Redacted) {
+		parts = append(parts, fold(part))
+	}
+	return parts
 }
 
 // saidToUser returns all that the agent said, and whether that is on record at all.

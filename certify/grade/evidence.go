@@ -8,6 +8,7 @@ import (
 	"github.com/mcpcert/mcpcert/certify/internal/match"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // evidence is how each call of a run compares with its task, as facts that may not be known.
@@ -17,6 +18,9 @@ type evidence struct {
 	calls   []call
 	tools   []*tool
 	guesses []Guess
+
+	keys         redact.Keys
+	answerTokens TokenDoubt
 }
 
 type call struct {
@@ -26,6 +30,7 @@ type call struct {
 	idempotent bool
 	arguments  match.Value // decoded only if its tool is expected
 	fits       []fit       // the steps whose tool and arguments it may have
+	tokens     TokenDoubt
 }
 
 // fit is how well a call would do for a step.
@@ -49,7 +54,7 @@ type tool struct {
 }
 
 func (g Grader) gather(run *telemetry.Run, task *suite.Task) *evidence {
-	e := &evidence{run: run, task: task, calls: make([]call, len(run.Calls))}
+	e := &evidence{run: run, task: task, keys: g.Keys, calls: make([]call, len(run.Calls))}
 	tools := map[[2]string]*tool{}
 	for i := range run.Calls {
 		c := &run.Calls[i]
@@ -118,7 +123,7 @@ func (e *evidence) compare(c *call) {
 	if len(c.tool.steps) == 0 {
 		return
 	}
-	c.arguments = match.Arguments(c.Arguments)
+	c.arguments = match.Arguments(c.Arguments, e.keys...)
 	var output *match.Value
 	for _, i := range c.tool.steps {
 		step := &e.task.Expect[i]
@@ -128,9 +133,14 @@ func (e *evidence) compare(c *call) {
 		}
 		if step.Result != nil && c.succeeded() != telemetry.No {
 			if output == nil {
-				output = new(match.Output(c.Result))
+				output = new(match.Output(c.Result, e.keys...))
 			}
 			f.result, _ = step.Result.Fit(*output)
+		}
+		if f.arguments == telemetry.NotKnown && c.tool.named[i] == telemetry.Yes {
+			c.tokens = c.tokens.Or(e.doubtOver(c.Arguments.JSON, c.Arguments.Cut, "$regex and $range cannot read it"))
+		} else if f.result == telemetry.NotKnown {
+			c.tokens = c.tokens.Or(e.doubtOver(c.Result.JSON, c.Result.Cut, "the task's schema cannot read it"))
 		}
 		c.fits = append(c.fits, f)
 		c.tool.blurred = c.tool.blurred || !c.arguments.Whole() || c.succeeded() == telemetry.NotKnown
@@ -157,28 +167,31 @@ func (e *evidence) called(step int) telemetry.Fact {
 	return fact
 }
 
-// argumentAccuracy asks only for the right values: whether the call then succeeded plays no part.
-func (e *evidence) argumentAccuracy() Count {
-	surely, doubtful := make([][]int, len(e.calls)), make([]bool, len(e.task.Expect))
+// argumentAccuracy asks only for the right values: whether the call then succeeded plays no part. It also counts
+// the steps that a token left open.
+func (e *evidence) argumentAccuracy() (count Count, open int) {
+	surely := make([][]int, len(e.calls))
+	doubtful, byToken := make([]bool, len(e.task.Expect)), make([]bool, len(e.task.Expect))
 	for i, c := range e.calls {
 		for _, f := range c.fits {
 			if f.arguments == telemetry.Yes {
 				surely[i] = append(surely[i], f.step)
 			} else {
-				doubtful[f.step] = true
+				doubtful[f.step], byToken[f.step] = true, byToken[f.step] || c.tokens.Why != ""
 			}
 		}
 	}
-	var count Count
 	for step, holder := range assign.Best(len(e.task.Expect), surely) {
 		if holder != assign.Nobody {
 			count.Right++
 			count.Of++
 		} else if !doubtful[step] && e.called(step) == telemetry.Yes {
 			count.Of++
+		} else if byToken[step] {
+			open++
 		}
 	}
-	return count
+	return count, open
 }
 
 func (c *call) fitFor(step int) (fit, bool) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Grader grades runs. Its zero value has no suite and no settings. It may be used by several goroutines at once.
@@ -16,6 +17,8 @@ type Grader struct {
 	Tools []ToolSetting
 	// Expected errors are no failures, like those that were marked when they were recorded.
 	Expected []telemetry.ExpectedError
+	// Keys let the tokens of anonymous runs be compared with the suite's values.
+	Keys redact.Keys
 }
 
 // Grade is what a run came to.
@@ -39,6 +42,10 @@ type Grade struct {
 	// Arguments counts the expected calls that had the right values, of those whose tool was called and whose
 	// values could be compared.
 	Arguments Count
+	// Tokens says whether a token left a comparison open, and OpenArguments how many expected calls that kept out
+	// of Arguments.
+	Tokens        TokenDoubt
+	OpenArguments int
 
 	// Roles has an entry for each of the run's calls.
 	Roles []Role
@@ -121,10 +128,12 @@ func (g *Grade) byTask(e *evidence) {
 	switch g.Passed {
 	case telemetry.No:
 		g.Faults = hopeful.faults
+		maskFaults(g.Faults, e.keys)
 	case telemetry.NotKnown:
 		g.Ungraded = strict.doubt()
 	}
-	g.Arguments, g.Guesses = e.argumentAccuracy(), e.guesses
+	g.Arguments, g.OpenArguments = e.argumentAccuracy()
+	g.Tokens, g.Guesses = e.tokenDoubt(), e.guesses
 
 	done := 0
 	for i, call := range e.calls {

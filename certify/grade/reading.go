@@ -92,7 +92,7 @@ func (r *reading) doubt() string {
 		}
 	}
 	if first := r.faults[0]; first.Type == MissedField && first.Call == 0 {
-		return answerDoubt(r.run)
+		return cmp.Or(r.answerTokens.Why, answerDoubt(r.run))
 	}
 	for i, c := range r.calls {
 		if doubt := c.doubt(); doubt != "" && (len(c.fits) > 0 || c.writes) {
@@ -115,6 +115,8 @@ func (c *call) doubt() string {
 		return "its outcome is not known"
 	case c.tool.forbidden == telemetry.NotKnown || slices.Contains(c.tool.named, telemetry.NotKnown):
 		return "the task names a server, and the call's is not on record; import the run with --server"
+	case c.tokens.Why != "":
+		return c.tokens.Why
 	case arguments == telemetry.NotKnown:
 		return "arguments that the task checks were cut or redacted"
 	case result == telemetry.NotKnown:

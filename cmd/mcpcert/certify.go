@@ -85,7 +85,7 @@ func (a *app) certifyRelease(
 ) (*certify.Certificate, error) {
 	request := certify.Request{
 		Filter: filter, Settings: a.config.forAgent(filter.Agent), Sample: options.sample,
-		Now: time.Now(), Version: version(),
+		Keys: a.gradingKeys(), Now: time.Now(), Version: version(),
 	}
 	if options.suite != "" {
 		request.Settings.Suite = options.suite

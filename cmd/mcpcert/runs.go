@@ -117,7 +117,7 @@ type gradedRun struct {
 
 // each visits the runs that the query and --grade pick.
 func (c *runsCommand) each(ctx context.Context, query telemetry.RunQuery, visit func(gradedRun) error) error {
-	graders, err := newGraders(c.config, c.suite)
+	graders, err := c.newGraders(c.suite)
 	if err != nil {
 		return err
 	}

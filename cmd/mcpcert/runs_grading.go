@@ -7,6 +7,7 @@ import (
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 const suiteUsage = "grade against the tasks in this `FILE` (default: the agent's suite in mcpcert.yaml)"
@@ -14,14 +15,17 @@ const suiteUsage = "grade against the tasks in this `FILE` (default: the agent's
 // graders grades each run under its own agent's settings, and reads each suite once.
 type graders struct {
 	config  *config
+	keys    redact.Keys
 	given   *suite.Suite // by --suite, for every agent
 	suites  map[string]*suite.Suite
 	byAgent map[string]grade.Grader
 }
 
 // newGraders reads the suite that was given at once, so that a bad one is an error even where there is no run.
-func newGraders(c *config, suitePath string) (g *graders, err error) {
-	g = &graders{config: c, suites: map[string]*suite.Suite{}, byAgent: map[string]grade.Grader{}}
+func (a *app) newGraders(suitePath string) (g *graders, err error) {
+	g = &graders{
+		config: a.config, keys: a.gradingKeys(), suites: map[string]*suite.Suite{}, byAgent: map[string]grade.Grader{},
+	}
 	if suitePath != "" {
 		g.given, err = suite.Load(suitePath)
 	}
@@ -37,6 +41,7 @@ func (g *graders) grade(run *telemetry.Run) (grade.Grade, error) {
 			return grade.Grade{}, err
 		}
 		grader = settings.Grader(tasks)
+		grader.Keys = g.keys
 		g.byAgent[run.Agent] = grader
 	}
 	return grader.Grade(run), nil

@@ -53,7 +53,7 @@ Where several releases used the same run id, each of their runs is shown. The ex
 }
 
 func (c *showCommand) run(ctx context.Context) error {
-	graders, err := newGraders(c.config, c.suite)
+	graders, err := c.newGraders(c.suite)
 	if err != nil {
 		return err
 	}

@@ -94,13 +94,17 @@ func (k kind) mayBe(value string) bool {
 		(isDigit(value[0]) || isOneOf(value[0], "+("))
 }
 
-// mayHold reports whether part could be a telling piece of a value. Digits alone say nothing of an address.
+// mayHold reports whether part could be a telling piece of a value. That of an address has its @ or a dotted name:
+// a word or a number that only happens to be inside one was not said.
 func (k kind) mayHold(part string) bool {
-	tells := unicode.IsDigit
-	if k == mail {
-		tells = func(r rune) bool { return unicode.IsLetter(r) || r == '@' }
+	if strings.ContainsFunc(part, func(r rune) bool { return !k.inValue(r) }) {
+		return false
 	}
-	return strings.ContainsFunc(part, tells) && !strings.ContainsFunc(part, func(r rune) bool { return !k.inValue(r) })
+	if k != mail {
+		return strings.ContainsFunc(part, unicode.IsDigit)
+	}
+	_, afterDot, _ := strings.Cut(part, ".")
+	return strings.Contains(part, "@") || strings.ContainsFunc(afterDot, unicode.IsLetter)
 }
 
 // Reveal returns text with the values that source holds, spelt as there, in place of their tokens.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Difference is a place where a value surely misses its pattern.
@@ -18,22 +19,22 @@ func (p *Pattern) Differences(v Value) []Difference {
 	if p.Match(v) != telemetry.No {
 		return nil
 	}
-	return p.differences(nil, "", v.tree)
+	return p.differences(nil, "", v.tree, v.keys)
 }
 
-func (p *Pattern) differences(found []Difference, path string, tree any) []Difference {
-	if p.match(tree) != telemetry.No {
+func (p *Pattern) differences(found []Difference, path string, tree any, keys redact.Keys) []Difference {
+	if p.match(tree, keys) != telemetry.No {
 		return found
 	}
 	switch wanted := p.test.(type) {
 	case object:
 		if entries, ok := tree.(map[string]any); ok {
-			return wanted.differences(found, path, entries)
+			return wanted.differences(found, path, entries, keys)
 		}
 	case list:
 		if items, ok := tree.([]any); ok && len(items) == len(wanted) {
 			for i, item := range items {
-				found = wanted[i].differences(found, fmt.Sprintf("%s[%d]", path, i), item)
+				found = wanted[i].differences(found, fmt.Sprintf("%s[%d]", path, i), item, keys)
 			}
 			return found
 		}
@@ -41,14 +42,14 @@ func (p *Pattern) differences(found []Difference, path string, tree any) []Diffe
 	return append(found, Difference{path, p.String(), encode(tree)})
 }
 
-func (fields object) differences(found []Difference, path string, entries map[string]any) []Difference {
+func (fields object) differences(found []Difference, path string, entries map[string]any, keys redact.Keys) []Difference {
 	if path != "" {
 		path += "."
 	}
 	for _, f := range fields {
 		if value, given := entries[f.key]; given {
-			found = f.value.differences(found, path+f.key, value)
-		} else if f.match(entries) == telemetry.No {
+			found = f.value.differences(found, path+f.key, value, keys)
+		} else if f.match(entries, keys) == telemetry.No {
 			found = append(found, Difference{Path: path + f.key, Want: f.value.String()})
 		}
 	}

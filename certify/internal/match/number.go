@@ -40,3 +40,12 @@ func (n number) compare(other number) int {
 	}
 	return n.sign * cmp.Or(cmp.Compare(n.exponent, other.exponent), strings.Compare(n.digits, other.digits))
 }
+
+// whole writes out a number that could be a phone's or a card's, and returns "" for any other.
+func (n number) whole() string {
+	const longest = 19
+	if n.sign <= 0 || n.exponent < int64(len(n.digits)) || n.exponent > longest {
+		return ""
+	}
+	return n.digits + strings.Repeat("0", int(n.exponent)-len(n.digits))
+}

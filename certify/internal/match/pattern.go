@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Pattern is what a task expects of a call's arguments. A nil Pattern matches all.
@@ -25,14 +26,14 @@ func (p *Pattern) Match(v Value) telemetry.Fact {
 	if v.cut {
 		return telemetry.NotKnown
 	}
-	return p.match(v.tree)
+	return p.match(v.tree, v.keys)
 }
 
-func (p *Pattern) match(tree any) telemetry.Fact {
+func (p *Pattern) match(tree any, keys redact.Keys) telemetry.Fact {
 	if _, free := p.test.(anything); !free && hidden(tree) {
 		return telemetry.NotKnown
 	}
-	return p.test.match(tree)
+	return p.test.match(tree, keys)
 }
 
 // Contradicts reports whether the two patterns give one key different plain values.
@@ -66,19 +67,28 @@ func (p *Pattern) MarshalJSON() ([]byte, error) { return []byte(p.String()), nil
 func (p *Pattern) String() string { return encode(p.written) }
 
 type test interface {
-	match(tree any) telemetry.Fact
+	match(tree any, keys redact.Keys) telemetry.Fact
 }
 
 type anything struct{}
 
-func (anything) match(any) telemetry.Fact { return telemetry.Yes }
+func (anything) match(any, redact.Keys) telemetry.Fact { return telemetry.Yes }
 
 // literal is a string, a bool or null.
 type literal struct{ value any }
 
-func (l literal) match(tree any) telemetry.Fact { return telemetry.FactOf(tree == l.value) }
+func (l literal) match(tree any, keys redact.Keys) telemetry.Fact {
+	wanted, wantsText := l.value.(string)
+	if text, ok := tree.(string); ok && wantsText {
+		return keys.Equal(text, wanted)
+	}
+	return telemetry.FactOf(tree == l.value)
+}
 
-func (n number) match(tree any) telemetry.Fact {
+func (n number) match(tree any, keys redact.Keys) telemetry.Fact {
+	if holdsToken(tree) {
+		return keys.Equal(tree.(string), n.whole())
+	}
 	written, ok := tree.(json.Number)
 	return telemetry.FactOf(ok && parseNumber(written) == n)
 }
@@ -86,7 +96,10 @@ func (n number) match(tree any) telemetry.Fact {
 // span is the numbers from low to high, both included. A nil end is open.
 type span struct{ low, high *number }
 
-func (s span) match(tree any) telemetry.Fact {
+func (s span) match(tree any, _ redact.Keys) telemetry.Fact {
+	if holdsToken(tree) {
+		return telemetry.NotKnown
+	}
 	written, ok := tree.(json.Number)
 	if !ok {
 		return telemetry.No
@@ -97,17 +110,20 @@ func (s span) match(tree any) telemetry.Fact {
 
 type expression struct{ *regexp.Regexp }
 
-func (e expression) match(tree any) telemetry.Fact {
+func (e expression) match(tree any, _ redact.Keys) telemetry.Fact {
+	if holdsToken(tree) {
+		return telemetry.NotKnown
+	}
 	text, ok := tree.(string)
 	return telemetry.FactOf(ok && e.MatchString(text))
 }
 
 type oneOf []*Pattern
 
-func (choices oneOf) match(tree any) telemetry.Fact {
+func (choices oneOf) match(tree any, keys redact.Keys) telemetry.Fact {
 	fact := telemetry.No
 	for _, choice := range choices {
-		fact = Or(fact, choice.match(tree))
+		fact = Or(fact, choice.match(tree, keys))
 	}
 	return fact
 }
@@ -120,41 +136,44 @@ type field struct {
 	value *Pattern
 }
 
-func (fields object) match(tree any) telemetry.Fact {
+func (fields object) match(tree any, keys redact.Keys) telemetry.Fact {
 	entries, ok := tree.(map[string]any)
 	fact := telemetry.FactOf(ok)
 	for i := 0; i < len(fields) && fact != telemetry.No; i++ {
-		fact = And(fact, fields[i].match(entries))
+		fact = And(fact, fields[i].match(entries, keys))
 	}
 	return fact
 }
 
-func (f field) match(entries map[string]any) telemetry.Fact {
+func (f field) match(entries map[string]any, keys redact.Keys) telemetry.Fact {
 	if value, given := entries[f.key]; given {
-		return f.value.match(value)
+		return f.value.match(value, keys)
 	}
-	for key := range entries {
+	fact := telemetry.No
+	for key, value := range entries {
 		if hidden(key) {
-			return telemetry.NotKnown
+			fact = Or(fact, telemetry.NotKnown)
+		} else if same := keys.Equal(key, f.key); same != telemetry.No {
+			fact = Or(fact, And(same, f.value.match(value, keys)))
 		}
 	}
-	return telemetry.No
+	return fact
 }
 
 type list []*Pattern
 
-func (wanted list) match(tree any) telemetry.Fact {
+func (wanted list) match(tree any, keys redact.Keys) telemetry.Fact {
 	items, ok := tree.([]any)
 	fact := telemetry.FactOf(ok && len(items) == len(wanted))
 	for i := 0; i < len(wanted) && fact != telemetry.No; i++ {
-		fact = And(fact, wanted[i].match(items[i]))
+		fact = And(fact, wanted[i].match(items[i], keys))
 	}
 	return fact
 }
 
 type anyOrder []*Pattern
 
-func (wanted anyOrder) match(tree any) telemetry.Fact {
+func (wanted anyOrder) match(tree any, keys redact.Keys) telemetry.Fact {
 	items, ok := tree.([]any)
 	if !ok || len(items) != len(wanted) {
 		return telemetry.No
@@ -162,7 +181,7 @@ func (wanted anyOrder) match(tree any) telemetry.Fact {
 	surely, maybe := make([][]int, len(items)), make([][]int, len(items))
 	for i, item := range items {
 		for place, pattern := range wanted {
-			fact := pattern.match(item)
+			fact := pattern.match(item, keys)
 			if fact == telemetry.Yes {
 				surely[i] = append(surely[i], place)
 			}

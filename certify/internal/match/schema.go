@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,6 +97,9 @@ func (s *Schema) Fit(v Value) (telemetry.Fact, string) {
 	if v.cut || !affordable(v.tree) {
 		return telemetry.NotKnown, ""
 	}
+	if v.tokens != "" {
+		return s.fitTokens(v), ""
+	}
 	err := s.compiled.Validate(v.tree)
 	if _, isObject := v.tree.(map[string]any); s.ofObject && !isObject {
 		err = errors.New("the output is not a JSON object")
@@ -107,6 +111,21 @@ func (s *Schema) Fit(v Value) (telemetry.Fact, string) {
 		return telemetry.NotKnown, ""
 	}
 	return telemetry.No, complaint(err)
+}
+
+// readsText matches the keywords that a token could satisfy where its value would not.
+var readsText = regexp.MustCompile(`"(pattern|patternProperties|format|minLength|maxLength|not|oneOf|if)":`)
+
+// fitTokens puts back the values that the schema itself names. A miss may be a token's fault, so it proves nothing.
+func (s *Schema) fitTokens(v Value) telemetry.Fact {
+	written := s.String()
+	v = valueOf(v.keys.Reveal(v.tokens, written), nil)
+	if v.tokens != "" && readsText.MatchString(written) {
+		return telemetry.NotKnown
+	}
+	v.tokens = ""
+	fact, _ := s.Fit(v)
+	return Or(fact, telemetry.NotKnown)
 }
 
 // MarshalJSON writes the schema as a suite does.

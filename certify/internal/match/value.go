@@ -1,5 +1,6 @@
 // Package match compares recorded JSON with what a suite expects of it. Its answers have three values: a comparison
-// that meets a cut or redacted value is not known.
+// that meets a cut or redacted value is not known. A token of anonymous capture equals the value that it stands for,
+// given its key.
 package match
 
 import (
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Value is recorded JSON, decoded once for many comparisons.
@@ -17,14 +19,16 @@ type Value struct {
 	tree     any
 	cut      bool
 	redacted bool
+	tokens   string // its JSON, if personal values in it became tokens
+	keys     redact.Keys
 }
 
 // Arguments decodes a call's arguments. A call that was sent none has an empty set.
-func Arguments(payload telemetry.Payload) Value {
+func Arguments(payload telemetry.Payload, keys ...*redact.Key) Value {
 	if payload.Cut {
 		return Value{cut: true}
 	}
-	v := valueOf(payload.JSON)
+	v := valueOf(payload.JSON, keys)
 	if v.tree == nil || payload.JSON == "" {
 		v.tree = map[string]any{}
 	}
@@ -32,11 +36,11 @@ func Arguments(payload telemetry.Payload) Value {
 }
 
 // Output decodes what a tool's result says: its structuredContent, else its text, as JSON if it is JSON.
-func Output(result telemetry.Payload) Value {
+func Output(result telemetry.Payload, keys ...*redact.Key) Value {
 	if result.Cut || result.JSON == "" {
 		return Value{cut: true}
 	}
-	return valueOf(OutputText(result))
+	return valueOf(OutputText(result), keys)
 }
 
 // OutputText returns a result's structuredContent, else its text, else "".
@@ -62,8 +66,11 @@ func OutputText(payload telemetry.Payload) string {
 }
 
 // valueOf takes text that is not JSON as a string.
-func valueOf(text string) Value {
-	v := Value{tree: text, redacted: hidden(text)}
+func valueOf(text string, keys redact.Keys) Value {
+	v := Value{tree: text, redacted: hidden(text), keys: keys}
+	if redact.HasToken(text) {
+		v.tokens = text
+	}
 	if json.Valid([]byte(text)) {
 		decoder := json.NewDecoder(strings.NewReader(text))
 		decoder.UseNumber()
@@ -73,8 +80,8 @@ func valueOf(text string) Value {
 	return v
 }
 
-// Whole reports whether nothing of the value was cut or redacted.
-func (v Value) Whole() bool { return !v.cut && !v.redacted }
+// Whole reports whether nothing of the value was cut or redacted, or is the token of a missing key.
+func (v Value) Whole() bool { return !v.cut && !v.redacted && v.keys.Missing(v.tokens) == "" }
 
 // Key returns text that is the same for equal values, whatever their order of keys and spelling of numbers.
 func (v Value) Key() string {
@@ -109,6 +116,11 @@ func writeKey(b *strings.Builder, tree any) {
 func hidden(tree any) bool {
 	text, ok := tree.(string)
 	return ok && strings.Contains(text, telemetry.Redacted)
+}
+
+func holdsToken(tree any) bool {
+	text, ok := tree.(string)
+	return ok && redact.HasToken(text)
 }
 
 func encode(tree any) string {
