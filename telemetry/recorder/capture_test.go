@@ -100,15 +100,22 @@ func TestAFailureWithNoWordsIsSignedByItsType(t *testing.T) {
 	equal(t, "signature", call.Signature, "502")
 }
 
-func TestASchemaThatLostASecretOnDiskRefusesNothing(t *testing.T) {
-	options := Options{DataDir: t.TempDir()}
-	first := newScene(t, options)
-	first.list(`[{"name": "login", "inputSchema": {"properties": {"auth": {"const": "v2"}}}}]`)
-	equal(t, "as listed", first.call("login", `{"auth": "v2"}`, ok).ValidArguments, yes)
-	first.Close()
-	second := newScene(t, options)
-	second.server(second.route).catalog.Close(time.Now().Add(time.Minute))
-	equal(t, "from disk", factsOf(second.call("login", `{"auth": "v2"}`, ok)), facts{yes, unknown, unknown})
+func TestASchemaThatLostAValueOnDiskRefusesNothing(t *testing.T) {
+	for schema, arguments := range map[string]string{
+		`{"properties": {"auth": {"const": "v2"}}}`:                              `{"auth": "v2"}`,
+		`{"properties": {"from": {"enum": ["ann@example.com"]}}}`:                `{"from": "ann@example.com"}`,
+		`{"properties": {"ann@example.com": {}}, "additionalProperties": false}`: `{"ann@example.com": 1}`,
+		`{"required": ["ann@example.com"]}`:                                      `{"ann@example.com": 1}`,
+	} {
+		options := Options{DataDir: t.TempDir(), Capture: CaptureAnonymous}
+		first := newScene(t, options)
+		first.list(`[{"name": "login", "inputSchema": ` + schema + `}]`)
+		equal(t, schema+" as listed", first.call("login", arguments, ok).ValidArguments, yes)
+		first.Close()
+		second := newScene(t, options)
+		second.server(second.route).catalog.Close(time.Now().Add(time.Minute))
+		equal(t, schema+" from disk", factsOf(second.call("login", arguments, ok)), facts{yes, unknown, unknown})
+	}
 }
 
 func TestASecretGoesFromThePartsBeforeTheKeyThatGaveItAway(t *testing.T) {

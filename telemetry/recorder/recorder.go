@@ -65,9 +65,6 @@ func (r *Recorder) Unreadable(route *telemetry.Route) {
 	}
 }
 
-// UnreadableMessages returns how many messages were not JSON-RPC.
-func (r *Recorder) UnreadableMessages() int64 { return r.unreadable.Load() }
-
 // Close finishes the recorder's own writing. Call it after the last reply, and before the sink is closed. A call
 // that is still open gets its start record now, so that it does not vanish.
 func (r *Recorder) Close() {

@@ -166,7 +166,7 @@ func TestUnreadableMessagesAreCountedAndSeldomLogged(t *testing.T) {
 			s.Unreadable(s.route)
 			time.Sleep(time.Second)
 		}
-		equal(t, "count", s.UnreadableMessages(), 100)
+		equal(t, "count", s.unreadable.Load(), 100)
 		equal(t, "lines", strings.Count(log.String(), "server=node"), 2)
 	})
 }
