@@ -26,7 +26,7 @@ func (w *Writer) take(work *queue) bool {
 		work.reset()
 		*work, w.pending = w.pending, *work
 		w.inHand = work.load()
-		w.taken++
+		w.taken, w.takenAt = w.taken+1, time.Now()
 	}
 	return !w.closed
 }
@@ -68,7 +68,7 @@ func (w *Writer) write(work *queue) error {
 	before, segment := work.doneBytes, w.folder.current
 	err := w.folder.write(work)
 	w.usage.bytes.Add(int64(work.doneBytes - before))
-	if segment == nil || segment != w.folder.current {
+	if segment == nil || segment != w.folder.current || len(w.folder.ended) > 0 {
 		signal(w.appended)
 	}
 	return err

@@ -48,9 +48,9 @@ func (f hangingFile) WriteAt(data []byte, offset int64) (int, error) {
 	return f.file.WriteAt(data, offset)
 }
 
-func hangingWriter(dir string, gate *chan struct{}, log *logBook) *Writer {
+func hangingWriter(dir string, gate *chan struct{}, log *logBook, hangAfter time.Duration) *Writer {
 	return NewWriter(Options{
-		Dir: dir, Destinations: []Destination{store}, Log: log.logger(),
+		Dir: dir, Destinations: []Destination{store}, Log: log.logger(), hangAfter: hangAfter,
 		create: func(path string) (file, error) {
 			f, err := createFile(path)
 			return hangingFile{f, gate}, err
@@ -69,7 +69,7 @@ func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		var gate chan struct{}
-		w := hangingWriter(dir, &gate, new(logBook))
+		w := hangingWriter(dir, &gate, new(logBook), patience)
 		for stall := range 2 { // a second stall shows that callers wait again once the disk is back
 			first := stall * 100
 			w.Call(newCall(first))
@@ -96,12 +96,31 @@ func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
 	})
 }
 
+func TestABurstDuringOneSlowWriteIsKeptUpToALimit(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		const fits = burstLimit >> 20
+		gate := make(chan struct{})
+		w := hangingWriter(dir, &gate, new(logBook), hangAfter)
+		for n := range fits + 2 {
+			w.Call(largeCall(n, 1<<20))
+		}
+		if lost := w.Stats().Lost; lost != 2 {
+			t.Errorf("%d calls were lost, want the 2 past the limit", lost)
+		}
+		close(gate)
+		w.Close(t.Context())
+		wantAccountedFor(t, w, ship(t, dir), "too slow")
+	})
+}
+
 func TestCloseDoesNotWaitForAStalledDisk(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		gate, log := make(chan struct{}), new(logBook)
-		w := hangingWriter(dir, &gate, log)
+		w := hangingWriter(dir, &gate, log, hangAfter)
 		w.Call(newCall(1))
 		w.Call(newCall(2))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)

@@ -20,7 +20,7 @@ type folder struct {
 	numbered int
 	current  *openSegment   // nil until a record needs one
 	finished []*openSegment // take no more records, and are not sealed yet
-	ended    []trace.SpanID // whose start records are still to be deleted
+	ended    []trace.SpanID // whose start records the keeper is to delete
 }
 
 // openSegment is a segment that its writer has not sealed.
@@ -52,8 +52,6 @@ func (f *folder) write(q *queue) error {
 			return err
 		}
 	}
-	// What fails here is tried again, and reported, before the segment is sealed.
-	_ = f.deleteEnded()
 	return nil
 }
 
@@ -135,18 +133,6 @@ func (f *folder) createFile(name string) (_ file, err error) {
 		}
 	}
 	return f.create(filepath.Join(f.dir, name))
-}
-
-// deleteEnded must succeed before a segment is sealed: an adopter tells that a start record is out of date only by
-// finding its call in an open segment.
-func (f *folder) deleteEnded() error {
-	for len(f.ended) > 0 {
-		if err := remove(filepath.Join(f.dir, f.ended[0].String()+startSuffix)); err != nil {
-			return err
-		}
-		f.ended = f.ended[1:]
-	}
-	return nil
 }
 
 func (f *folder) finishCurrent() {

@@ -20,6 +20,10 @@ const (
 	patience = 45 * time.Millisecond
 	// memoryLimit is how many bytes of records wait for a disk that stalls or fails.
 	memoryLimit = 16 << 20
+	// burstLimit holds instead while the disk works: a thousand calls that end at once can keep the appender from
+	// the processor, and their records are in memory either way. A write that takes hangAfter is no longer working.
+	burstLimit = 96 << 20
+	hangAfter  = time.Second
 	// maxRecord bounds what one record makes a reader hold.
 	maxRecord = 256 << 20
 
@@ -58,6 +62,7 @@ type Options struct {
 	create    func(path string) (file, error)
 	heartbeat time.Duration
 	patience  time.Duration
+	hangAfter time.Duration
 }
 
 // file is what the journal needs of an *os.File.
@@ -73,6 +78,7 @@ func (o Options) withDefaults() Options {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	o.heartbeat = cmp.Or(o.heartbeat, heartbeat)
 	o.patience = cmp.Or(o.patience, patience)
+	o.hangAfter = cmp.Or(o.hangAfter, hangAfter)
 	if o.create == nil {
 		o.create = createFile
 	}

@@ -4,12 +4,15 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
 )
 
-// keeper is the slow side of a Writer: fsync, sealing, measuring and heartbeats.
+// keeper is the slow side of a Writer: fsync, deleting, sealing, measuring and heartbeats.
 type keeper struct {
 	*Writer
 	unsealed   []*openSegment
+	ended      []trace.SpanID // whose start records are still to be deleted
 	synced     time.Time
 	complained time.Time
 }
@@ -55,9 +58,10 @@ func (k *keeper) tend(final bool) bool {
 		current = nil
 	}
 	k.unsealed, k.folder.finished = append(k.unsealed, k.folder.finished...), nil
-	err := k.folder.deleteEnded()
+	k.ended, k.folder.ended = append(k.ended, k.folder.ended...), nil
 	k.disk.Unlock()
 
+	err := k.deleteEnded()
 	if err == nil {
 		err = k.seal()
 	}
@@ -67,6 +71,18 @@ func (k *keeper) tend(final bool) bool {
 		k.synced = time.Now()
 	}
 	return current != nil || len(k.unsealed) > 0
+}
+
+// deleteEnded must succeed before a segment is sealed: an adopter tells that a start record is out of date only by
+// finding its call in an open segment.
+func (k *keeper) deleteEnded() error {
+	for len(k.ended) > 0 {
+		if err := remove(filepath.Join(k.folder.dir, k.ended[0].String()+startSuffix)); err != nil {
+			return err
+		}
+		k.ended = k.ended[1:]
+	}
+	return nil
 }
 
 func (k *keeper) seal() error {
@@ -95,7 +111,7 @@ func (k *keeper) finish() {
 	lock := k.folder.lock
 	switch {
 	case lock == nil:
-	case sealed && len(k.folder.ended) == 0:
+	case sealed && len(k.ended) == 0:
 		k.complain("cannot close the journal", settle(lock, k.options.Destinations))
 	default:
 		_ = lock.Close()

@@ -26,7 +26,8 @@ type Writer struct {
 	inHand   load  // what the appender has taken and not written
 	taken    int64 // how many queues the appender has taken
 	written  int64 // and finished
-	stalled  bool  // callers do not wait
+	takenAt  time.Time
+	stalled  bool // callers do not wait
 	closed   bool
 	progress sync.Cond             // written or stalled has changed
 	watching bool                  // the watchdog's timer is set
@@ -107,7 +108,12 @@ func (w *Writer) Note(n *telemetry.Note) {
 }
 
 func (w *Writer) hasRoom() bool {
-	return !w.closed && w.inHand.bytes+len(w.pending.frames) < memoryLimit
+	held := w.inHand.bytes + len(w.pending.frames)
+	return !w.closed && (held < memoryLimit || held < burstLimit && w.diskWorks())
+}
+
+func (w *Writer) diskWorks() bool {
+	return w.losses.failure == "" && (w.written == w.taken || time.Since(w.takenAt) < w.options.hangAfter)
 }
 
 // await wakes the appender, and waits until it has written what is pending or the disk has stalled.
