@@ -119,6 +119,24 @@ func TestAHundredKillsLoseAndDoubleNothing(t *testing.T) {
 	t.Logf("%d calls answered, %d hung, %d on record", answered, hung, len(outcomes))
 }
 
+func TestCallsReachANewStoreAfterTheDataFolderIsDeleted(t *testing.T) {
+	u := newUser(t)
+	r := startRig(t, u.data, rigStdio, newRigTools().serve)
+	r.callMany(1, 0)
+	rigAwait(t, "the proxy ships the call", func() bool {
+		_, err := os.Stat(filepath.Join(u.data, "mcpcert.db"))
+		return err == nil && len(u.journalFiles("0*")) == 0
+	})
+	check(t, os.RemoveAll(u.data))
+	_, err := r.call("afterwards", "work", 0)
+	check(t, err)
+	rigAwait(t, "the proxy ships the next call", func() bool { return len(u.journalFiles("0*")) == 0 })
+	r.stop()
+	if outcomes := u.outcomesByID(); len(outcomes) != 1 || outcomes["afterwards"] != "ok" {
+		t.Errorf("on record: %v\n%s", outcomes, &r.log)
+	}
+}
+
 func TestADamagedJournalLosesOneRecordAndSaysSo(t *testing.T) {
 	const calls = 20
 	flip := func(content []byte, at int) []byte { content[at] ^= 1; return content }

@@ -89,6 +89,7 @@ func (l *lane) pass(ctx context.Context, again bool) error {
 				held = err
 				continue
 			}
+			l.closeSink()
 			// A second refusal may be the segment's fault, so the next new one gets its chance.
 			l.setFailing(!refused)
 			return err
@@ -158,8 +159,15 @@ func (l *lane) close(ctx context.Context) {
 		}
 	}
 	l.finished.Store(true)
+	l.closeSink()
+}
+
+// closeSink has the next try open the destination again. A sink that failed may never recover: its store may have
+// been read-only when it was opened, or have been replaced since.
+func (l *lane) closeSink() {
 	if l.sink != nil {
 		_ = l.sink.Close()
+		l.sink = nil
 	}
 }
 

@@ -21,7 +21,7 @@ type Sink interface {
 type Destination struct {
 	// Address tells it from others, in the journal and in logs. It must hold no credentials.
 	Address string
-	// Open is called when there is first something to send, and again until it succeeds.
+	// Open is called when there is first something to send, and again after any failure.
 	Open func(ctx context.Context) (Sink, error)
 }
 

@@ -218,6 +218,19 @@ func TestAnOutageIsWaitedOut(t *testing.T) {
 	})
 }
 
+func TestASinkThatFailedIsOpenedAgain(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.store.losesReply = true
+		shipper := s.start()
+		shipper.Writer().Call(call("a"))
+		pause(time.Second)
+		shipper.Close(s.Context())
+		if s.store.opens != 2 || s.store.closes != 2 {
+			s.Errorf("opened %d times and closed %d times, want 2", s.store.opens, s.store.closes)
+		}
+	})
+}
+
 func TestALostReplyBringsTheSameBatchAgain(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.store.losesReply = true

@@ -16,6 +16,9 @@ type arrival struct {
 
 func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
 	return s.wrap("write to", s.change(ctx, func(t *txn) error {
+		if err := s.inPlace(); err != nil {
+			return err
+		}
 		if isNew, err := t.claim(batch); err != nil || !isNew {
 			return err
 		}

@@ -20,8 +20,9 @@ import (
 
 type store struct {
 	path    string
-	readers *sql.DB // as many connections as are asked for, so that a reader never waits for another
-	writer  *sql.DB // one connection; nil if the file is read-only
+	file    os.FileInfo // that the path named when it was opened
+	readers *sql.DB     // as many connections as are asked for, so that a reader never waits for another
+	writer  *sql.DB     // one connection; nil if the file is read-only
 }
 
 // Settings of connections. A wait for a lock is short, and whileBusy repeats it. A commit is synced because the
@@ -47,6 +48,10 @@ func (s *store) open(ctx context.Context) error {
 	if err := create(s.path); err != nil {
 		return err
 	}
+	var err error
+	if s.file, err = os.Stat(s.path); err != nil {
+		return err
+	}
 	writable, err := s.writable(ctx)
 	if err != nil {
 		return err
@@ -62,6 +67,15 @@ func (s *store) open(ctx context.Context) error {
 		}
 	}
 	return s.openToRead(ctx)
+}
+
+// inPlace fails once the file has been deleted or replaced. SQLite would go on writing to one that nobody can read.
+func (s *store) inPlace() error {
+	named, err := os.Stat(s.path)
+	if err == nil && !os.SameFile(s.file, named) {
+		return errors.New("the file was replaced while it was open")
+	}
+	return err
 }
 
 // creating keeps a goroutine from locking a file that another is about to close: closing any descriptor of a file
