@@ -76,6 +76,8 @@ type pieces struct {
 	// stream is the link of a body that may fall silent for hours, and otherwise nil.
 	stream *link
 	busy   bool
+	// admit, if set, is called before a buffer is taken.
+	admit func()
 }
 
 // next returns a piece that is valid until the next call.
@@ -87,6 +89,9 @@ func (p *pieces) next() ([]byte, error) {
 		}
 	}
 	if p.buffer == nil {
+		if p.admit != nil {
+			p.admit()
+		}
 		p.buffer = buffers.Get().(*[bufferSize]byte)
 	}
 	n, err := p.body.Read(p.buffer[:])

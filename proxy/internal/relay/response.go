@@ -80,9 +80,20 @@ func (x *Exchange) Relay(response *http.Response, tap Tap) {
 }
 
 func (x *Exchange) passResponseBody(body *pieces, tap Tap, chunked bool) (whole bool) {
+	midway := false // through a large message, as far as the size of the last piece tells
+	body.admit = func() {
+		if !midway && x.upstream.in.Buffered() >= bulky {
+			x.server.crowd.awaitRoom()
+		}
+	}
 	for {
 		piece, err := body.next()
-		tap.Write(piece)
+		if midway || len(piece) >= bulky {
+			x.server.crowd.show(tap, piece)
+		} else {
+			tap.Write(piece)
+		}
+		midway = len(piece) >= bulky
 		if errors.Is(err, io.EOF) {
 			tap.End(nil)
 		} else if err != nil {

@@ -27,6 +27,7 @@ type Server struct {
 	handle   func(*Exchange)
 	log      *slog.Logger
 	draining atomic.Bool
+	crowd    *crowd
 
 	life context.Context
 	end  context.CancelFunc
@@ -35,7 +36,7 @@ type Server struct {
 
 // NewServer returns a server that calls handle for each request. The handler must answer, by Reply or by Relay.
 func NewServer(handle func(*Exchange), log *slog.Logger) *Server {
-	s := &Server{handle: handle, log: log}
+	s := &Server{handle: handle, log: log, crowd: newCrowd()}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
