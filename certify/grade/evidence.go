@@ -182,12 +182,13 @@ func (e *evidence) argumentAccuracy() (count Count, open int) {
 		}
 	}
 	for step, holder := range assign.Best(len(e.task.Expect), surely) {
-		if holder != assign.Nobody {
+		switch {
+		case holder != assign.Nobody:
 			count.Right++
 			count.Of++
-		} else if !doubtful[step] && e.called(step) == telemetry.Yes {
+		case !doubtful[step] && e.called(step) == telemetry.Yes:
 			count.Of++
-		} else if byToken[step] {
+		case byToken[step]:
 			open++
 		}
 	}

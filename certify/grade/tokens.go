@@ -38,12 +38,11 @@ func (e *evidence) doubtOver(recorded string, cut bool, what string) TokenDoubt 
 }
 
 // tokenDoubt finds the first comparison that a token left open.
-func (e *evidence) tokenDoubt() TokenDoubt {
-	doubt := e.answerTokens
-	for i := len(e.calls) - 1; i >= 0; i-- {
-		doubt = e.calls[i].tokens.Or(doubt)
+func (e *evidence) tokenDoubt() (doubt TokenDoubt) {
+	for i := range e.calls {
+		doubt = doubt.Or(e.calls[i].tokens)
 	}
-	return doubt
+	return doubt.Or(e.answerTokens)
 }
 
 // maskFaults keeps the suite's personal values out of the faults, which a certificate stores. A run that shows such

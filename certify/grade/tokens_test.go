@@ -44,7 +44,7 @@ func TestTokensAreComparedWithTheKeyAndAreUnknownWithout(t *testing.T) {
 		{step(`args: {to: {$any: true}}`), ann, yes, yes},
 		{step(`args: {to: {$regex: "@example"}}`), ann, unknown, unknown},
 		{step(`args: {to: {$regex: "(?i)email"}}`), ann, unknown, unknown},
-		{step(`args: {to: {$any_order: [bob@example.com, ann@example.com]}}`), `{"to": ["ann@example.com", "bob@example.com"]}`, yes, unknown},
+		{step(`args: {to: {$any_order: [b@x.example, a@x.example]}}`), `{"to": ["a@x.example", "b@x.example"]}`, yes, unknown},
 		{step(`args: {ann@example.com: admin}`), `{"ann@example.com": "admin"}`, yes, unknown},
 		{step(`args: {ann@example.com: guest}`), `{"ann@example.com": "admin"}`, no, no},
 		{step(`args: {card: 4111111111111111}`), byCard, yes, unknown},
@@ -85,7 +85,8 @@ func TestFaultsShowPersonalValuesOnlyWhereTheRunDoes(t *testing.T) {
 	grader.Keys = redact.Keys{rightKey}
 	text := func(faults []grade.Fault) string { return fmt.Sprint(faults) }
 	hidden := grader.Grade(anonymousRun(`{"to": "ann@example.com"}`, "")).Faults
-	if token := grader.Keys.Mask("bob@example.com"); strings.Contains(text(hidden), "@") || strings.Count(text(hidden), token) != 2 {
+	token := grader.Keys.Mask("bob@example.com")
+	if strings.Contains(text(hidden), "@") || strings.Count(text(hidden), token) != 2 {
 		t.Errorf("an anonymous run has the faults %v", hidden)
 	}
 	if plain := grader.Grade(runOf(`send {"to": "ann@example.com"}`)).Faults[0]; plain.Expected != `to: "bob@example.com"` {

@@ -36,7 +36,7 @@ func (a *app) givenKey() (*redact.Key, error) {
 		if secret, err = setting.Expand(); err != nil {
 			return nil, err
 		}
-		source = setting.Position.String() + ": anonymous_key"
+		source = fmt.Sprint(setting.Position, ": anonymous_key")
 	}
 	key, err := redact.NewKey(secret)
 	if err != nil {

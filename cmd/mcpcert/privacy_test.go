@@ -19,7 +19,8 @@ func mailRun(id, arguments string) string {
 		`{"role": "tool", "tool_call_id": "1", "content": "done"}]}`+"\n", id, arguments)
 }
 
-const mailSuite = `tasks: [{id: mail, expect: [{tool: send, args: {to: ann@example.com}}], answer: {contains: ann@example.com}}]`
+const mailSuite = `tasks: [{id: mail, expect: [{tool: send, args: {to: ann@example.com}}],
+  answer: {contains: ann@example.com}}]`
 
 func wantAll(t *testing.T, text string, parts ...string) {
 	t.Helper()

@@ -123,7 +123,8 @@ func TestSecretsPassUnchangedAndAreInNoFileLogOrReport(t *testing.T) {
 		t.Setenv("MCPCERT_CAPTURE", capture)
 		t.Run(capture+" over stdio", func(t *testing.T) {
 			u := newUser(t)
-			r, replies := newRig(t, u.data, rigStdio), []string{secretResult, fmt.Sprintf(secretError, "hush-argv-6, hush-argv-7")}
+			r := newRig(t, u.data, rigStdio)
+			replies := []string{secretResult, fmt.Sprintf(secretError, "hush-argv-6, hush-argv-7")}
 			received := scriptedStdio(u, r, replies)
 			r.wantReplies(secretRequest, replies...)
 			want := "--token hush-argv-6 --api-key=hush-argv-7 hush-variable-3\n" + strings.Repeat(secretRequest+"\n", 2)
@@ -135,7 +136,8 @@ func TestSecretsPassUnchangedAndAreInNoFileLogOrReport(t *testing.T) {
 		t.Run(capture+" over HTTP", func(t *testing.T) {
 			u := newUser(t)
 			r := newRig(t, u.data, rigJSON)
-			replies := []string{secretResult, fmt.Sprintf(secretError, "hush-header-6, hush-cookie-7, hush-session-8, hush-upstream-9")}
+			const repeated = "hush-header-6, hush-cookie-7, hush-session-8, hush-upstream-9"
+			replies := []string{secretResult, fmt.Sprintf(secretError, repeated)}
 			received, upstream := scriptedHTTP(u, r, replies)
 			r.wantReplies(secretRequest, replies...)
 			want := "map[key:[hush-upstream-9] token:[hush-query-10]] Bearer hush-header-6 sid=hush-cookie-7 hush-session-8 "
@@ -166,7 +168,8 @@ func (u *user) wantNoSecret(r *rig, capture string) {
 	if leaks := secret.FindAllString(printed, -1); leaks != nil {
 		u.t.Errorf("%v in a log or a report:\n%s", leaks, printed)
 	}
-	if harmless := `"max_tokens":512,"next_page_token":"page-2-of-9"`; strings.Contains(printed, harmless) != (capture != "none") {
+	const harmless = `"max_tokens":512,"next_page_token":"page-2-of-9"`
+	if strings.Contains(printed, harmless) != (capture != "none") {
 		u.t.Errorf("with capture %s, the reports are:\n%s", capture, printed)
 	}
 	u.wantOnDisk("will do for", secret)
@@ -211,8 +214,9 @@ func TestEveryFileAndFolderIsPrivateWhateverTheUmask(t *testing.T) {
 }
 
 const (
-	personalRequest = `{"jsonrpc":"2.0","id":"1","method":"tools/call","params":{"name":"find","arguments":{"email":"zed@example.com"}}}`
-	personalResult  = `{"jsonrpc":"2.0","id":"1","result":{"content":[{"type":"text","text":"{\"card\":4111111111111111}"}]}}`
+	personalRequest = `{"jsonrpc":"2.0","id":"1","method":"tools/call","params":` +
+		`{"name":"find","arguments":{"email":"zed@example.com"}}}`
+	personalResult = `{"jsonrpc":"2.0","id":"1","result":{"content":[{"type":"text","text":"{\"card\":4111111111111111}"}]}}`
 )
 
 var personalValue = regexp.MustCompile(`zed@|4111111111111111`)

@@ -86,7 +86,8 @@ func (p *personal) numberAt(text string, at int, outer hint) (kind, int) {
 // endsAt reports whether a number can end at text[end], and not go on as an id, a time or a fraction does.
 func endsAt(text string, end int) bool {
 	next, after := byteAt(text, end), byteAt(text, end+1)
-	goesOn := isAlnum(next) && (next != 'x' || !isDigit(after)) || next == '_' && isAlnum(after) || isOneOf(next, ".-:") && isDigit(after)
+	goesOn := isAlnum(next) && (next != 'x' || !isDigit(after)) || next == '_' && isAlnum(after) ||
+		isOneOf(next, ".-:") && isDigit(after)
 	return !goesOn || strings.HasPrefix(text[end:], ".0") && !isDigit(byteAt(text, end+2))
 }
 
@@ -171,8 +172,9 @@ func groupsLength(text string) (length int) {
 			return length
 		}
 		// Past a space, a short group or another whole number is likelier to be the sentence going on.
-		if (first == ' ' || first == '/') && digits >= fewestPhoneDigits &&
-			(digits+count > mostPhoneDigits || digits >= whole && (count < min(last, 3) || last > 4) || !endsAt(text, length+len(next))) {
+		apart := digits+count > mostPhoneDigits || digits >= whole && (count < min(last, 3) || last > 4) ||
+			!endsAt(text, length+len(next))
+		if (first == ' ' || first == '/') && digits >= fewestPhoneDigits && apart {
 			return length
 		}
 		length, digits, last = length+len(next), digits+count, count

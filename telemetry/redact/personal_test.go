@@ -29,7 +29,8 @@ var personalTexts = []string{
 	`«P+4915112345678» 2024-05-13, «P030/1234567», «P(02) 9876 5432», «P(+34) 612 345 678», «P0044 20 7946 0958»`,
 	"«P415\u2011555\u20110132» «P415 555 0133» «P+1\u202f415\u202f555\u202f0134» 12",
 	`My phone number is «P4155550132». Call me at «P555-0199»! Tel:«P5550188»`,
-	`{"homePhone": "«P4155550132»", "phones": ["«P5550188»", "«P5550189»"], "mobile": {"number": "«P5550177»"}, "n": "5550166"}`,
+	`{"homePhone": "«P4155550132»", "phones": ["«P5550188»", "«P5550189»"],
+		"mobile": {"number": "«P5550177»"}, "n": "5550166"}`,
 	`{'phone_1': "«P+1 415 555 0132»"} then PHONE_NUMBER=«P4155550133»`,
 	`«C4111111111111111», «C4111 1111 1111 1111» 12/29, 7 «C5555-5555-5555-4444» and «C3782 822463 10005».`,
 	`ann,«C378282246310005»,12 /cards/«C6011111111111117» card #«C4222222222222» card_«C4111111111111111»`,
@@ -43,7 +44,8 @@ var impersonalTexts = []string{
 	`4111111111111112, 1715600000000, 1715600000000000009, 4006381333931, 6992792935, Headphones 6992792935, call_12345678`,
 	`550e8400-e29b-41d4-a716-446655440000 00000000-0000-0000-0000-000000000000 192.168.100.200 02134-1234 0-306-40615-2`,
 	`credit_card_4421486 left-pad@1.3.0 @types/node icon@2x.png root@localhost a @ b.com 100%40 2021 2022 2023 2024`,
-	`{"order_id": 4111111111111111, "item_ids": ["4111111111111111"], "phone_number_id": "106540352242922", "n": -4111111111111111}`,
+	`{"order_id": 4111111111111111, "item_ids": ["4111111111111111"], "phone_number_id": "106540352242922",
+		"n": -4111111111111111}`,
 	`{"phone": null, "mobile": {"price": 12345678, "weight": 12345678}, "amount": 75.29999999999998, "n": 9007199254740993}`,
 }
 
@@ -132,7 +134,8 @@ func TestOnlySpellingsOfOneValueShareAToken(t *testing.T) {
 
 func TestNoCutLeavesTheStartOfAPersonalValue(t *testing.T) {
 	for _, text := range []string{
-		"see zed.lee@example.com now", "pay 4111 1111 1111 1111 now", "ring +1 (415) 555 0132 now", `{"phones": [4155550132, 4155550133]}`,
+		"see zed.lee@example.com now", "pay 4111 1111 1111 1111 now", "ring +1 (415) 555 0132 now",
+		`{"phones": [4155550132, 4155550133]}`,
 	} {
 		whole, known := inResult(text), anonymous().Text(text, false)
 		for end := range len(whole) {
@@ -152,7 +155,8 @@ func TestNoCutLeavesTheStartOfAPersonalValue(t *testing.T) {
 func TestANumberKnownByItsKeyGoesWhereverItIsRepeated(t *testing.T) {
 	r := anonymous()
 	token := r.Field("phone", "4155550132")
-	if got := r.Text("nobody has 4155550132, or 4155550133", false); got != "nobody has "+token+", or 4155550133" || !HasToken(got) {
+	got := r.Text("nobody has 4155550132, or 4155550133", false)
+	if got != "nobody has "+token+", or 4155550133" || !HasToken(got) {
 		t.Errorf("got %s", got)
 	}
 }

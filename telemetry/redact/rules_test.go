@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -43,7 +44,8 @@ func TestTheUsersRulesHoldAtAnyDepthOfEscapes(t *testing.T) {
 func TestTheUsersRulesHoldForNumbersAndPersonalValues(t *testing.T) {
 	r := Redactor{Rules: testRules, Anonymous: true}
 	got := r.JSON(`{"pin":12,"a":[771234,1771234],"support_email":"help@example.com","email":"ann@example.com"}`, false)
-	if want := `{"pin":"[REDACTED]","a":["[REDACTED]",1771234],"support_email":"help@example.com","email":"[REDACTED]"}`; got != want {
+	const want = `{"pin":"[REDACTED]","a":["[REDACTED]",1771234],"support_email":"help@example.com","email":"[REDACTED]"}`
+	if got != want {
 		t.Errorf(" got %s\nwant %s", got, want)
 	}
 }
@@ -51,9 +53,10 @@ func TestTheUsersRulesHoldForNumbersAndPersonalValues(t *testing.T) {
 func TestTheSecretsOfAProcessGoWhereverTheyAreRepeated(t *testing.T) {
 	var rules Rules
 	rules.LearnProcess(
-		[]string{"serve", "--token", "secret-1", "--api-key=secret-2", "--url", "https://example.com/?key=secret-3", "--db", "shop-2024"},
-		[]string{"SHOP_API_KEY=secret-4", "DB=postgres://ann:secret-5@db", "PWD=/srv/shop", "AUTH=oauth2", "CREDENTIALS=/etc/shop/a.json"})
-	text, want := readCase(`["«secret-1» «secret-2» «secret-3»", "«secret-4» «secret-5»", "shop-2024 /srv/shop oauth2 /etc/shop/a.json"]`)
+		strings.Fields("serve --token secret-1 --api-key=secret-2 --url https://example.com/?key=secret-3 --db shop-2024"),
+		strings.Fields("SHOP_API_KEY=secret-4 DB=db://ann:secret-5@db PWD=/srv/shop AUTH=oauth2 CREDENTIALS=/etc/shop/a.json"))
+	text, want := readCase(`["«secret-1» «secret-2» «secret-3»", "«secret-4» «secret-5»",
+		"shop-2024 /srv/shop oauth2 /etc/shop/a.json"]`)
 	if got := (&Redactor{Rules: &rules}).JSON(text, false); got != want {
 		t.Errorf(" got %s\nwant %s", got, want)
 	}
