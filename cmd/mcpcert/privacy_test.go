@@ -89,7 +89,8 @@ func TestTheWrongKeyOrNoneNeitherFailsNorPassesARelease(t *testing.T) {
 	i.want(0, "", "", "certify --suite suite")
 	for _, key := range []string{"the key of another fleet", ""} {
 		t.Setenv(keyVariable, key)
-		wantAll(t, i.want(3, "", "", "certify --suite suite --format json"), "9 runs could not be graded", "which is missing", keyVariable)
+		certificate := i.want(3, "", "", "certify --suite suite --format json")
+		wantAll(t, certificate, "9 runs could not be graded", "which is missing", keyVariable)
 	}
 	t.Setenv(keyVariable, "short")
 	i.want(3, "warning: grading without the key for anonymous runs: "+keyVariable, "", "certify --suite suite")
