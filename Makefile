@@ -1,5 +1,6 @@
 NODE := internal/e2e/node
 CONDA_PINS := internal/e2e/python/conda.txt
+CHDB_VERSION := 26.7.3-stable.1
 
 # Node and Python from conda-forge, once they are fetched, come before the system's.
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
@@ -18,7 +19,7 @@ lint:
 	golangci-lint run ./...
 
 # What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
-test-tools: .cache/conda/.installed .cache/npm/.installed
+test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION)
 	@if [ -d .cache/npm/node_modules ] && [ ! -L $(NODE)/node_modules ]; then \
 		rm -rf $(NODE)/node_modules && ln -s ../../../.cache/npm/node_modules $(NODE)/node_modules; fi
 
@@ -30,3 +31,10 @@ test-tools: .cache/conda/.installed .cache/npm/.installed
 .cache/npm/.installed: $(NODE)/package-lock.json $(NODE)/package.json $(NODE)/.npmrc | .cache/conda/.installed
 	-export $(WITH_CONDA); if command -v npm >/dev/null; then \
 		mkdir -p .cache/npm && cp $^ .cache/npm && cd .cache/npm && npm ci && touch .installed; fi
+
+# chDB's library is ClickHouse's whole engine, and internal/testenv makes a server of it.
+.cache/chdb/.$(CHDB_VERSION): | .cache/conda/.installed
+	-export $(WITH_CONDA); if command -v npm >/dev/null; then \
+		platform=$$(node -p 'process.platform + "-" + process.arch + (process.platform == "linux" ? "-gnu" : "")') && \
+		rm -rf $(@D) && mkdir -p $(@D) && cd $(@D) && npm pack --silent @chdb/lib-$$platform@$(CHDB_VERSION) && \
+		tar xzf *.tgz --strip-components=1 package/libchdb.so && rm *.tgz && touch $(@F); fi
