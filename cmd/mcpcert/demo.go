@@ -45,14 +45,7 @@ or --store, the demo adds its runs there instead.`,
 			return a.demo(cmd.Context())
 		},
 	}
-	cmd.AddCommand(&cobra.Command{
-		Use:         "shop",
-		Short:       "Run the demo's MCP server over stdio",
-		Example:     "  mcpcert proxy --agent mine -- mcpcert demo shop",
-		Args:        cobra.NoArgs,
-		Annotations: map[string]string{noDefaultConfig: ""},
-		RunE:        func(cmd *cobra.Command, _ []string) error { return demo.ServeShop(cmd.Context(), a.stdin, a.stdout) },
-	})
+	cmd.AddCommand(newShopCommand(a), newTrafficCommand(a))
 	return cmd
 }
 
@@ -145,13 +138,19 @@ func (a *app) recordDemo(ctx context.Context, release demo.Release, suffix strin
 	if err != nil {
 		return err
 	}
+	return a.annotateDemo(ctx, conversations)
+}
+
+func (a *app) annotateDemo(ctx context.Context, conversations []demo.Conversation) error {
 	var objects, complaints bytes.Buffer
 	for _, conversation := range conversations {
 		if err := jsonLines(&objects).Encode(conversation); err != nil {
 			return err
 		}
 	}
-	annotate := []string{"annotate", "--data", a.dataFlag, "--config", a.configFlag, "--capture", "redacted"}
+	annotate := []string{
+		"annotate", "--data", a.dataFlag, "--store", a.storeFlag, "--config", a.configFlag, "--capture", "redacted",
+	}
 	if run(ctx, annotate, &objects, &complaints, &complaints) != exitDone {
 		return errors.New(complaints.String())
 	}

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcpcert/mcpcert/internal/mcpclient"
 )
 
 // Agent is the scripted agent's name.
@@ -28,16 +31,31 @@ func (r Release) Play(ctx context.Context, command []string, stderr io.Writer, s
 	if err != nil {
 		return nil, err
 	}
-	conversations, err := r.play(ctx, session, suffix)
-	return conversations, errors.Join(err, session.Close())
-}
-
-func (r Release) play(ctx context.Context, session *client.Client, suffix string) ([]Conversation, error) {
 	var hello mcp.InitializeRequest
 	hello.Params.ClientInfo = mcp.Implementation{Name: Agent, Version: r.Name}
 	if _, err := session.Initialize(ctx, hello); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
+	conversations, err := r.play(ctx, session, suffix, 0)
+	return conversations, errors.Join(err, session.Close())
+}
+
+// PlayAt has the release do every task with the shop at a URL, and pause after each.
+func (r Release) PlayAt(ctx context.Context, url, suffix string, pause time.Duration) ([]Conversation, error) {
+	labels := map[string]string{"Mcpcert-Agent": Agent, "Mcpcert-Release": r.Name}
+	session, err := mcpclient.Connect(ctx, mcpclient.Server{URL: url, Headers: labels}, r.Name)
+	if err != nil {
 		return nil, err
 	}
+	defer session.Close()
+	conversations, err := r.play(ctx, session.Client, suffix, pause)
+	if err != nil {
+		return nil, session.Explain(err)
+	}
+	return conversations, nil
+}
+
+func (r Release) play(ctx context.Context, session *client.Client, suffix string, pause time.Duration) ([]Conversation, error) {
 	if _, err := session.ListTools(ctx, mcp.ListToolsRequest{}); err != nil {
 		return nil, err
 	}
@@ -55,6 +73,7 @@ func (r Release) play(ctx context.Context, session *client.Client, suffix string
 			return nil, fmt.Errorf("run %s: %w", run, trouble)
 		}
 		conversations = append(conversations, Conversation{Run: run, Prompt: t.prompt(), Answer: answer})
+		Pause(ctx, pause)
 	}
 	return conversations, nil
 }
@@ -69,4 +88,12 @@ func callTool(ctx context.Context, session *client.Client, request mcp.CallToolR
 		return err
 	}
 	return json.Unmarshal([]byte(mcp.GetTextFromContent(result.Content[0])), into)
+}
+
+// Pause waits so long, or until ctx ends.
+func Pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
 }

@@ -24,15 +24,16 @@ type shop struct {
 	mu      sync.Mutex
 	orders  []*order
 	tickets map[string]string // status by id
+	forgets bool              // orders never change, so that the same tasks can be done again and again
 }
 
 // ServeShop runs the shop's server over stdio, with fresh data, until its input ends.
 func ServeShop(ctx context.Context, in io.Reader, out io.Writer) error {
-	return server.NewStdioServer(newShopServer()).Listen(ctx, in, out)
+	return server.NewStdioServer(newShopServer(&shop{})).Listen(ctx, in, out)
 }
 
-func newShopServer() *server.MCPServer {
-	s := &shop{tickets: map[string]string{}}
+func newShopServer(s *shop, options ...server.ServerOption) *server.MCPServer {
+	s.tickets = map[string]string{}
 	for _, t := range tickets() {
 		s.orders, s.tickets[t.id] = append(s.orders, &t.meant, &t.other), "open"
 	}
@@ -42,7 +43,8 @@ func newShopServer() *server.MCPServer {
 	orderID := text("order_id", "The order's id, such as W1000")
 	reads := func(t *mcp.Tool) { t.Annotations.ReadOnlyHint, t.Annotations.DestructiveHint = new(true), new(false) }
 
-	mcpServer := server.NewMCPServer("shop", "1.0.0", server.WithInputSchemaValidation(), server.WithStrictInputSchemaDefault())
+	options = append(options, server.WithInputSchemaValidation(), server.WithStrictInputSchemaDefault())
+	mcpServer := server.NewMCPServer("shop", "1.0.0", options...)
 	add := func(name, description string, handle func(arguments) (any, error), options ...mcp.ToolOption) {
 		mcpServer.AddTool(mcp.NewTool(name, append(options, mcp.WithDescription(description))...), s.handler(handle))
 	}
@@ -98,6 +100,9 @@ func (s *shop) withOrder(handle func(*order, arguments) (any, error)) func(argum
 		i := slices.IndexFunc(s.orders, func(o *order) bool { return o.ID == args.Order })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no order %s; list_orders gives a customer's order ids", args.Order)
+		}
+		if s.forgets {
+			return handle(new(*s.orders[i]), args)
 		}
 		return handle(s.orders[i], args)
 	}
