@@ -56,6 +56,9 @@ func (w *Writer) appendAll(work *queue) bool {
 
 func (w *Writer) appendOnce(work *queue) error {
 	if !w.usage.below(w.options.MaxSize) {
+		w.shed()
+	}
+	if !w.usage.below(w.options.MaxSize) {
 		return fmt.Errorf("the journal has reached its limit of %d bytes, because a destination is not taking "+
 			"its records", w.options.MaxSize)
 	}

@@ -12,12 +12,13 @@ type Backlog struct {
 	Bytes     int64     // for all destinations, as they count against the limit
 	Calls     int64     // tool calls in sealed segments that this destination lacks
 	Oldest    time.Time // when the oldest of those segments was written
-	Elsewhere int64     // tool calls in sealed segments that only others lack
+	Elsewhere int64     // tool calls in sealed segments that only others lack, optional ones aside
 }
 
 // Measure counts what it can see of a journal, and changes nothing.
 func Measure(dir string, destination Destination) Backlog {
-	backlog := Backlog{Bytes: measure(dir)}
+	var backlog Backlog
+	backlog.Bytes, _ = measure(dir)
 	folders, _ := list(dir)
 	for _, folder := range folders {
 		names, _ := list(filepath.Join(dir, folder))
@@ -27,7 +28,9 @@ func Measure(dir string, destination Destination) Backlog {
 		for _, name := range names {
 			sealed, ok := parseSealedName(name)
 			if !ok || !slices.Contains(sealed.waiting, destination) {
-				backlog.Elsewhere += sealed.calls
+				if !sealed.spare() {
+					backlog.Elsewhere += sealed.calls
+				}
 				continue
 			}
 			backlog.Calls += sealed.calls

@@ -213,7 +213,7 @@ func TestTheCapHoldsUntilSegmentsAreShipped(t *testing.T) {
 	for n := range overflow {
 		w.Call(largeCall(n, 1<<20))
 	}
-	if size := measure(options.Dir); size > 2<<20 {
+	if size, _ := measure(options.Dir); size > 2<<20 {
 		t.Errorf("the journal holds %d bytes", size)
 	}
 	var got shipment

@@ -59,10 +59,11 @@ type Options struct {
 	Log *slog.Logger
 
 	// Tests put a faulty disk and a shorter wait here.
-	create    func(path string) (file, error)
-	heartbeat time.Duration
-	patience  time.Duration
-	hangAfter time.Duration
+	create        func(path string) (file, error)
+	heartbeat     time.Duration
+	maxSpareFiles int
+	patience      time.Duration
+	hangAfter     time.Duration
 }
 
 // file is what the journal needs of an *os.File.
@@ -79,6 +80,7 @@ func (o Options) withDefaults() Options {
 	o.heartbeat = cmp.Or(o.heartbeat, heartbeat)
 	o.patience = cmp.Or(o.patience, patience)
 	o.hangAfter = cmp.Or(o.hangAfter, hangAfter)
+	o.maxSpareFiles = cmp.Or(o.maxSpareFiles, maxSpareFiles)
 	if o.create == nil {
 		o.create = createFile
 	}

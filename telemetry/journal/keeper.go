@@ -35,6 +35,7 @@ func (w *Writer) runKeeper() {
 		}
 		busy := k.tend(false)
 		w.usage.refresh(syncEvery)
+		w.shed()
 		switch {
 		case busy:
 			again = time.After(pollEvery)

@@ -32,7 +32,7 @@ func TestAStageCountsOnceCommitted(t *testing.T) {
 	}
 	must(t, stage.Commit())
 	stage.Abort()
-	if size := measure(options.Dir); size > 0 {
+	if size, _ := measure(options.Dir); size > 0 {
 		t.Errorf("the import takes %d bytes of the proxies' room", size)
 	}
 	got := ship(t, options.Dir)

@@ -18,6 +18,9 @@ type usage struct {
 	mu   sync.Mutex
 	last time.Time
 	cost time.Duration
+
+	spareFiles int
+	aged       time.Time // when the ages of spare segments were last looked at
 }
 
 // below reports whether the journal has room. It goes to the disk only at first, and when the answer seems to be no.
@@ -36,29 +39,41 @@ func (u *usage) refresh(age time.Duration) {
 		return
 	}
 	began, before := time.Now(), u.bytes.Load()
-	u.bytes.Add(measure(u.dir) - before)
-	u.last, u.cost = time.Now(), time.Since(began)
+	bytes, spareFiles := measure(u.dir)
+	u.bytes.Add(bytes - before)
+	u.last, u.cost, u.spareFiles = time.Now(), time.Since(began), spareFiles
 	u.measured.Store(true)
 }
 
-// measure adds up the segments that it can see. Imports are left out, so that a large one costs no proxy its calls.
-func measure(dir string) (bytes int64) {
-	const block = 4096 // what the smallest file takes
+// measure adds up the segments that it can see, and weighs the spare ones.
+func measure(dir string) (bytes int64, spareFiles int) {
 	folders, _ := list(dir)
 	for _, folder := range folders {
-		if strings.HasPrefix(folder, importPrefix) {
-			continue
-		}
 		names, _ := list(filepath.Join(dir, folder))
+		before := spareFiles
 		for _, name := range names {
 			if sealed, ok := parseSealedName(name); ok {
-				bytes += max(sealed.size, block)
-			} else if strings.HasSuffix(name, openSuffix) {
+				if bytes += countedSize(folder, sealed); sealed.spare() {
+					spareFiles++
+				}
+			} else if strings.HasSuffix(name, openSuffix) && !strings.HasPrefix(folder, importPrefix) {
 				if info, err := os.Stat(filepath.Join(dir, folder, name)); err == nil {
 					bytes += info.Size()
 				}
 			}
 		}
+		if spareFiles > before {
+			spareFiles += folderWeight
+		}
 	}
-	return bytes
+	return bytes, spareFiles
+}
+
+// countedSize leaves imports out, so that a large one costs no proxy its calls.
+func countedSize(folder string, name sealedName) int64 {
+	const block = 4096 // what the smallest file takes
+	if strings.HasPrefix(folder, importPrefix) {
+		return 0
+	}
+	return max(name.size, block)
 }

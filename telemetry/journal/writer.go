@@ -34,6 +34,7 @@ type Writer struct {
 	started  map[trace.SpanID]bool // the calls that have a start record
 	accounts accounts
 	losses   lossLog
+	shedding shedding
 
 	disk      sync.Mutex // held across I/O, so never taken by a caller
 	folder    *folder
@@ -193,6 +194,9 @@ func (w *Writer) Stats() Stats {
 		Held: int64(w.inHand.bytes + len(w.pending.frames)), Backlog: w.usage.bytes.Load(),
 	}
 }
+
+// Limit is the most that the journal may hold, in bytes.
+func (w *Writer) Limit() int64 { return w.options.MaxSize }
 
 // ID is the name under which the Writer's segments are listed.
 func (w *Writer) ID() string { return w.id }

@@ -2,6 +2,7 @@ package shipper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -19,7 +20,7 @@ func Drain(ctx context.Context, dir string, destination Destination, log *slog.L
 	s.warnOfOtherFormats()
 	wait, cancel := context.WithTimeout(ctx, sealWait)
 	defer cancel()
-	open, err := journal.AwaitSeals(wait, dir, s.name())
+	open, err := journal.AwaitSeals(wait, dir, s.Name())
 	if err != nil {
 		return fmt.Errorf("take over the journal: %w", err)
 	}
@@ -28,15 +29,32 @@ func Drain(ctx context.Context, dir string, destination Destination, log *slog.L
 	}
 	// A listing can miss a file that another destination renames meanwhile, so there are two.
 	for range 2 {
-		segments, err := journal.Waiting(dir, s.name())
+		segments, err := journal.Waiting(dir, s.Name())
 		if err != nil {
 			return fmt.Errorf("read the journal: %w", err)
 		}
 		for _, segment := range segments {
-			if err := s.send(ctx, segment, nil); err != nil {
+			if err := s.sendPatiently(ctx, segment); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// sendPatiently waits out a few short pauses, since a large import is what makes a collector ask for them.
+func (s *sender) sendPatiently(ctx context.Context, segment *journal.Segment) error {
+	const pauses, longest = 3, 10 * time.Second
+	for waited := 0; ; waited++ {
+		err := s.send(ctx, segment, nil)
+		throttled, ok := errors.AsType[*Throttled](err)
+		if !ok || waited == pauses || throttled.Wait > longest {
+			return err
+		}
+		select {
+		case <-time.After(throttled.Wait):
+		case <-ctx.Done():
+			return err
+		}
+	}
 }

@@ -20,6 +20,8 @@ type Throttled struct {
 	Cause error
 }
 
-func (t *Throttled) Error() string { return t.Cause.Error() + "; it asks for a pause of " + t.Wait.String() }
+func (t *Throttled) Error() string {
+	return t.Cause.Error() + "; it asks for a pause of " + t.Wait.String()
+}
 
 func (t *Throttled) Unwrap() error { return t.Cause }

@@ -18,6 +18,8 @@ const (
 	lastRetry  = 10 * time.Second
 	// attemptLimit is for one segment, so that a dead connection cannot hold a lane for ever.
 	attemptLimit = time.Minute
+	// longestPause bounds what a destination may ask for.
+	longestPause = time.Hour
 )
 
 // lane keeps one destination supplied.
@@ -31,6 +33,7 @@ type lane struct {
 	// not hold up the rest.
 	refused map[string]time.Time
 	backoff time.Duration // 0 while all is well
+	paused  time.Time     // until when the destination wants nothing
 	failing atomic.Bool   // the destination seems to take nothing
 	trouble string        // what was last logged of the journal itself
 }
@@ -47,7 +50,7 @@ func (l *lane) run(ctx context.Context) {
 	adopt := time.NewTicker(adoptEvery)
 	defer adopt.Stop()
 	l.warnOfOtherFormats()
-	l.noteTrouble(journal.Adopt(l.dir, l.name()))
+	l.noteTrouble(journal.Adopt(l.dir, l.Name()))
 	var retry <-chan time.Time
 	for {
 		if err := l.pass(ctx, retry == nil); ctx.Err() != nil {
@@ -64,7 +67,7 @@ func (l *lane) run(ctx context.Context) {
 		case <-retry:
 			retry = nil
 		case <-adopt.C:
-			l.noteTrouble(journal.Adopt(l.dir, l.name()))
+			l.noteTrouble(journal.Adopt(l.dir, l.Name()))
 		case <-l.shipper.finish:
 			return
 		}
@@ -73,6 +76,9 @@ func (l *lane) run(ctx context.Context) {
 
 // pass sends what waits, up to the first failure. Segments that were refused are tried only if again is set.
 func (l *lane) pass(ctx context.Context, again bool) error {
+	if time.Now().Before(l.paused) {
+		return nil
+	}
 	var held error
 	segments := l.waiting()
 	for i, segment := range segments {
@@ -90,13 +96,17 @@ func (l *lane) pass(ctx context.Context, again bool) error {
 				continue
 			}
 			l.closeSink()
+			l.down.Store(true)
+			l.failures.Add(1)
 			// A second refusal may be the segment's fault, so the next new one gets its chance.
 			l.setFailing(!refused)
 			return err
 		}
 		delete(l.refused, segment.Name())
+		l.down.Store(false)
 		l.setFailing(false)
 	}
+	l.down.Store(false)
 	l.setFailing(false)
 	if held == nil && l.backoff > 0 {
 		l.backoff = 0
@@ -107,7 +117,7 @@ func (l *lane) pass(ctx context.Context, again bool) error {
 
 // waiting lists the Writer's own segments, then those of writers that have ended, then those that were refused.
 func (l *lane) waiting() []*journal.Segment {
-	all, err := journal.Waiting(l.dir, l.name())
+	all, err := journal.Waiting(l.dir, l.Name())
 	l.noteTrouble(err)
 	var own, orphans, refused []*journal.Segment
 	stillRefused := map[string]time.Time{}
@@ -141,7 +151,13 @@ func (l *lane) backOff(cause error) time.Duration {
 		l.log.Debug("still cannot ship", "cause", cause)
 	}
 	l.backoff = min(cmp.Or(2*l.backoff, firstRetry), lastRetry)
-	return l.backoff/2 + rand.N(l.backoff/2)
+	wait := l.backoff/2 + rand.N(l.backoff/2)
+	if throttled, ok := errors.AsType[*Throttled](cause); ok {
+		pause := min(throttled.Wait, longestPause)
+		l.paused = time.Now().Add(pause)
+		wait += pause
+	}
+	return wait
 }
 
 func (l *lane) noteTrouble(err error) {
@@ -153,7 +169,9 @@ func (l *lane) noteTrouble(err error) {
 
 // close makes one last pass. It does not wait out an outage: a client is waiting for the proxy to exit.
 func (l *lane) close(ctx context.Context) {
-	if ctx.Err() == nil {
+	if time.Now().Before(l.paused) {
+		l.warnLeft(errors.New("the destination has asked for a pause"))
+	} else if ctx.Err() == nil {
 		if err := l.pass(ctx, true); err != nil && ctx.Err() == nil {
 			l.warnLeft(err)
 		}

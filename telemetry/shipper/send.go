@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/journal"
@@ -20,18 +21,26 @@ type sender struct {
 	sink Sink
 	// unmarked are segments that were sent, but could not be marked so. This process does not send them again.
 	unmarked map[string]bool
+
+	counts
+	rejectionLogged time.Time
 }
 
 func newSender(dir string, destination Destination, log *slog.Logger) *sender {
 	return &sender{Destination: destination, dir: dir, log: log, unmarked: map[string]bool{}}
 }
 
-func (s *sender) name() journal.Destination { return journal.DestinationOf(s.Address) }
-
 var errOutOfTurn = errors.New("an earlier segment of its writer has not been taken")
 
 // send sends a segment and marks it as sent. Later are the segments that are still to be sent after it.
 func (s *sender) send(ctx context.Context, segment *journal.Segment, later []*journal.Segment) error {
+	if s.Optional {
+		release, ours := segment.Claim()
+		if !ours {
+			return nil
+		}
+		defer release()
+	}
 	name := segment.Name()
 	if !s.unmarked[name] {
 		if err := s.deliver(ctx, segment, later); err != nil {
@@ -66,14 +75,39 @@ func (s *sender) deliver(ctx context.Context, segment *journal.Segment, later []
 	if slices.ContainsFunc(batch.Notes, closesWriter) && slices.ContainsFunc(later, segment.Follows) {
 		return errOutOfTurn
 	}
-	if err := s.sink.Add(ctx, batch); err != nil {
+	err = s.sink.Add(ctx, batch)
+	taken := toolCalls(batch)
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		taken -= rejection.Calls
+		s.noteRejection(rejection)
+	} else if err != nil {
 		return fmt.Errorf("ship %s: %w", segment.Path(), err)
 	}
-	if damage != nil {
+	if s.shipped.Add(taken); damage != nil {
+		s.damaged.Add(damage.Lost)
 		s.log.Error("a journal segment was damaged; the rest of it was shipped", "file", damage.Path,
 			"offset", damage.Offset, "bytes", damage.Bytes, "tool_calls_lost", damage.Lost)
 	}
 	return nil
+}
+
+// noteRejection logs once a minute at most: a wrong key has every batch rejected.
+func (s *sender) noteRejection(rejection *Rejection) {
+	total := s.rejected.Add(rejection.Calls)
+	if time.Since(s.rejectionLogged) >= time.Minute {
+		s.rejectionLogged = time.Now()
+		s.log.Error("records were rejected for good, and will not be sent there again", "records", rejection.Records,
+			"tool_calls_in_all", total, "cause", rejection.Cause)
+	}
+}
+
+func toolCalls(batch *telemetry.Batch) (n int64) {
+	for i := range batch.Calls {
+		if batch.Calls[i].IsToolCall() {
+			n++
+		}
+	}
+	return n
 }
 
 func closesWriter(note telemetry.Note) bool {

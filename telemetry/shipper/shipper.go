@@ -11,18 +11,32 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry/journal"
 )
 
-// Sink takes batches. It may be given one again, under the same name, if its answer was lost.
+// Sink takes batches. It may be given one again, under the same name, if its answer was lost. After an error the
+// batch is sent again, unless the error is a Rejection.
 type Sink interface {
 	Add(ctx context.Context, batch *telemetry.Batch) error
 	Close() error
 }
 
-// Destination is a place that must get every record.
+// Destination is a place that records are shipped to.
 type Destination struct {
 	// Address tells it from others, in the journal and in logs. It must hold no credentials.
 	Address string
 	// Open is called when there is first something to send, and again after any failure.
 	Open func(ctx context.Context) (Sink, error)
+	// Role is what metrics call it.
+	Role string
+	// Optional marks a destination that gets copies, such as a collector. It loses its oldest records when the
+	// journal needs their room. It is not trusted to ignore a second sending, so only one process sends a segment.
+	Optional bool
+}
+
+// Name is the destination as the journal knows it.
+func (d Destination) Name() journal.Destination {
+	if d.Optional {
+		return journal.DestinationOf(d.Address).Optional()
+	}
+	return journal.DestinationOf(d.Address)
 }
 
 // Shipper sends the segments of one Writer, and those of writers that have ended. Each destination goes at its own
@@ -44,7 +58,7 @@ func Start(ctx context.Context, options journal.Options, destinations ...Destina
 	}
 	options.Destinations = nil
 	for _, destination := range destinations {
-		options.Destinations = append(options.Destinations, journal.DestinationOf(destination.Address))
+		options.Destinations = append(options.Destinations, destination.Name())
 	}
 	s := &Shipper{writer: journal.NewWriter(options), finish: make(chan struct{}), done: make(chan struct{})}
 	// Only Close ends the shipping, so that what ends ctx, such as a signal, leaves time to ship the rest.
@@ -72,12 +86,7 @@ func (s *Shipper) run(ctx context.Context) {
 			return
 		case <-s.writer.Sealed():
 		}
-		for _, lane := range s.lanes {
-			select {
-			case lane.wake <- struct{}{}:
-			default:
-			}
-		}
+		s.Wake()
 	}
 }
 
