@@ -9,6 +9,7 @@ import (
 	"github.com/mcpcert/mcpcert/internal/mcpclient"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/otlp"
 )
 
 // config is mcpcert.yaml. A key is a tagged field here, of a type that its own package declares, and a key that an
@@ -16,10 +17,12 @@ import (
 // goes through resolve.
 type config struct {
 	Store        yamlfile.EnvText              `yaml:"store"`
+	Cluster      clusterSettings               `yaml:"cluster"`
 	Retention    retention                     `yaml:"retention"`
 	JournalLimit byteSize                      `yaml:"journal_limit"`
 	Privacy      privacySettings               `yaml:"privacy"`
 	Servers      map[string]mcpclient.Settings `yaml:"servers"`
+	OTLP         otlp.Settings                 `yaml:"otlp"`
 	certify.Settings
 	Agents map[string]certify.Settings `yaml:"agents"`
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpcert/mcpcert/proxy"
+	"github.com/mcpcert/mcpcert/telemetry/metrics"
 	"github.com/mcpcert/mcpcert/telemetry/recorder"
 )
 
@@ -65,6 +66,7 @@ A request's own labels come before those of the flags. The proxy reads a configu
 type recording struct {
 	spool    *spool
 	recorder *recorder.Recorder
+	metrics  *metrics.Metrics // nil with no --admin
 	settings recorder.Options
 	options  proxy.Options
 }
@@ -79,8 +81,7 @@ func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, er
 	if r.spool, err = a.startSpool(ctx); err != nil {
 		return nil, err
 	}
-	r.recorder = recorder.New(r.spool, options)
-	r.options = proxy.Options{Recorder: r.recorder, PayloadLimit: options.PayloadLimit, Log: a.log}
+	r.options = proxy.Options{Recorder: r.newRecorder(&f.admin), PayloadLimit: options.PayloadLimit, Log: a.log}
 	return r, nil
 }
 

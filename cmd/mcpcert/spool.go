@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -19,6 +20,7 @@ type spool struct {
 	*journal.Writer
 	shipper     *shipper.Shipper
 	place       storePlace
+	exports     []shipper.Destination
 	stopPruning context.CancelFunc
 }
 
@@ -30,10 +32,12 @@ func (a *app) startSpool(ctx context.Context) (*spool, error) {
 		return nil, err
 	}
 	options := journal.Options{Dir: place.journal, MaxSize: int64(a.config.JournalLimit), Log: a.log}
-	s := shipper.Start(ctx, options, place.destination(place.open))
+	store, exports := place.destination(place.open), a.exports()
+	store.Role = "store"
+	s := shipper.Start(ctx, options, append([]shipper.Destination{store}, exports...)...)
 	pruning, stopPruning := context.WithCancel(ctx)
 	go a.pruneHourly(pruning, place)
-	return &spool{Writer: s.Writer(), shipper: s, place: place, stopPruning: stopPruning}, nil
+	return &spool{Writer: s.Writer(), shipper: s, place: place, exports: exports, stopPruning: stopPruning}, nil
 }
 
 // Close ships what is left, within shipDeadline, and logs it if anything has to wait for a later process.
@@ -50,7 +54,8 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 	if err != nil {
 		return err
 	}
-	stage := place.newStage()
+	exports := a.exports()
+	stage := place.newStage(exports)
 	defer stage.Abort()
 	if err := cmp.Or(fill(stage), stage.Err(), ctx.Err()); err != nil {
 		return err
@@ -65,6 +70,11 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 	if err := stage.Commit(); err != nil {
 		return err
 	}
+	var exporting sync.WaitGroup
+	defer exporting.Wait()
+	for _, export := range exports {
+		exporting.Go(func() { a.drainExport(ctx, place.journal, export) })
+	}
 	opened := func(context.Context) (telemetry.Store, error) { return store, nil }
 	if err := shipper.Drain(ctx, place.journal, place.destination(opened), a.log); err != nil {
 		return fmt.Errorf("the records are safe in the journal, for the next command to ship: %w", err)
@@ -72,6 +82,10 @@ func (a *app) withStage(ctx context.Context, fill func(*journal.Stage) error) er
 	return nil
 }
 
-func (p storePlace) newStage() *journal.Stage {
-	return journal.NewStage(journal.Options{Dir: p.journal, Destinations: p.names()})
+func (p storePlace) newStage(exports []shipper.Destination) *journal.Stage {
+	names := p.names()
+	for _, export := range exports {
+		names = append(names, export.Name())
+	}
+	return journal.NewStage(journal.Options{Dir: p.journal, Destinations: names})
 }

@@ -16,7 +16,11 @@ type Joiner struct {
 
 	legs int
 	open map[link][]*chain
+	held int
 }
+
+// Open returns how many calls wait for their next leg.
+func (j *Joiner) Open() int { return j.held }
 
 // link is what the next leg of a call is known by: a handle, or else its tool and arguments.
 type link struct {
@@ -56,7 +60,7 @@ func (j *Joiner) Add(leg *telemetry.Call) {
 
 // Flush ends the run: it emits the calls whose last leg never came, and makes the joiner ready for another run.
 func (j *Joiner) Flush() {
-	j.legs = 0
+	j.legs, j.held = 0, 0
 	for _, chains := range j.open {
 		for _, open := range chains {
 			abandon(&open.call)
@@ -90,6 +94,7 @@ func (j *Joiner) claim(leg *telemetry.Call) *chain {
 	} else {
 		j.open[key] = chains[1:]
 	}
+	j.held--
 	return chains[0]
 }
 
@@ -103,6 +108,7 @@ func (j *Joiner) wait(open *chain, leg *telemetry.Call) {
 		j.open = map[link][]*chain{}
 	}
 	j.open[key] = append(j.open[key], open)
+	j.held++
 }
 
 // extend gives a call the ending of its next leg. It keeps the request of its first.
