@@ -43,6 +43,8 @@ func (e *examination) examineStore(ctx context.Context) {
 	case len(releases) == 0:
 		e.note(worrying, "Put mcpcert proxy in front of a server (mcpcert wrap does it for a client's file), with this --data.",
 			"%s holds no run yet", place)
+	case place.remote != nil:
+		e.ok("%s holds %s", place, counted(len(releases), "release"))
 	default:
 		e.ok("%s holds %s; retention %s", place, counted(len(releases), "release"), e.settleRetention(place))
 	}

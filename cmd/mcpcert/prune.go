@@ -40,6 +40,10 @@ func (a *app) prune(ctx context.Context) error {
 		return err
 	}
 	keep := a.settleRetention(place)
+	if keep == 0 {
+		fmt.Fprintln(a.stderr, "ClickHouse deletes old spans by itself. To change how long it keeps them, give --retention.")
+		return nil
+	}
 	if _, empty := store.(emptyStore); empty || keep == forever {
 		fmt.Fprintln(a.stderr, "Nothing to prune: the store is empty, or its retention is off.")
 		return nil
@@ -59,9 +63,13 @@ func (p storePlace) retentionFile() string { return p.file + ".retention" }
 // settleRetention returns the retention in force. The store remembers it, because a proxy reads no configuration
 // unasked, and would otherwise delete at 30 days what its user meant to keep for a year.
 func (a *app) settleRetention(place storePlace) retention {
+	if place.remote != nil {
+		return a.config.Retention // ClickHouse remembers it as its table's TTL
+	}
 	var remembered retention
 	text, err := os.ReadFile(place.retentionFile())
-	if len(text) > 0 && remembered.Set(strings.TrimSpace(string(text))) != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	garbled := len(text) > 0 && remembered.Set(strings.TrimSpace(string(text))) != nil
+	if garbled || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		remembered = forever // in doubt, delete nothing
 	}
 	given := a.config.Retention
@@ -77,7 +85,7 @@ func (a *app) settleRetention(place storePlace) retention {
 
 // pruneHourly shares the work with every other proxy of the store. It starts late, to leave a start-up alone.
 func (a *app) pruneHourly(ctx context.Context, place storePlace) {
-	for wait := 3 * time.Second; ; wait = 10 * time.Minute {
+	for wait := 3 * time.Second; place.remote == nil; wait = 10 * time.Minute {
 		select {
 		case <-ctx.Done():
 			return
@@ -92,7 +100,8 @@ func (a *app) pruneHourly(ctx context.Context, place storePlace) {
 func (a *app) pruneIfDue(ctx context.Context, place storePlace) error {
 	keep := a.settleRetention(place)
 	last, err := os.Stat(place.retentionFile())
-	if _, none := os.Stat(place.file); none != nil || keep == forever || err == nil && time.Since(last.ModTime()) < time.Hour {
+	recent := err == nil && time.Since(last.ModTime()) < time.Hour
+	if _, none := os.Stat(place.file); none != nil || keep == forever || recent {
 		return nil //nolint:nilerr // with no store there is nothing to prune
 	}
 	store, err := place.open(ctx)

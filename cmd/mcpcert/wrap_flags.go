@@ -47,8 +47,8 @@ var (
 )
 
 func storeForClients(url string) (string, error) {
-	if file, err := sqlitePath(url); err == nil {
-		file, err = pathForClients(file)
+	if file, local := sqlitePath(url); local {
+		file, err := pathForClients(file)
 		return "sqlite:" + file, err
 	}
 	if passwordInURL.MatchString(bracedPlaceholder.ReplaceAllString(url, "")) {

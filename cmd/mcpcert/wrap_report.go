@@ -116,6 +116,10 @@ func (a *app) printDestination(whose string) {
 	}
 	a.sayLine("%s go to %s. To see them:", whose, place)
 	a.sayLine("  %s", a.terminal().Command("calls"))
+	if a.storeFlag == "" && strings.Contains(a.config.Store.Text, "${") {
+		a.sayLine(`The store in %s names a variable, and clients pass few on. Add it to each server's "env", or the proxy `+
+			"may not start.", a.config.path)
+	}
 }
 
 func (a *app) printEnding(path string, servers []clients.Server, dryRun bool) {
