@@ -52,6 +52,7 @@ func TestRealToolsKeepTheirSeriesThroughAFlood(t *testing.T) {
 		"unlisted tools":   {yes, func(n string) *telemetry.Call { return toolCall("shop", n, no, failed) }},
 		"no list":          {unknown, func(n string) *telemetry.Call { return toolCall("shop", n, unknown, failed) }},
 		"agents":           {yes, func(n string) *telemetry.Call { return toolCall(n, "early", yes, telemetry.OK) }},
+		"agents, no list":  {unknown, func(n string) *telemetry.Call { return toolCall(n, "early", unknown, telemetry.OK) }},
 		"agents and tools": {yes, func(n string) *telemetry.Call { return toolCall(n, n, no, failed) }},
 	}
 	for name, flood := range floods {
@@ -72,15 +73,20 @@ func TestRealToolsKeepTheirSeriesThroughAFlood(t *testing.T) {
 			if early := c.of("shop", "early").finished; early != 2 || late+inOther != 20 || late < 11 || flags == own && late != 20 {
 				t.Errorf("%s, with flags %v: early %d, late %d and %d", name, flags, early, late, inOther)
 			}
-			all, _ := c.snapshot()
-			if len(all) > DefaultMaxLabelSets || c.finished() != invented+22 {
-				t.Errorf("%s: %d calls in %d label sets", name, c.finished(), len(all))
-			}
-			for _, s := range all {
-				if !s.labels.wellFormed() || s.unlisted > 0 && s.labels.tool != unlisted && s.labels != catchAll {
-					t.Fatalf("%s: %.100q has a series", name, s.labels)
-				}
-			}
+			wantBounded(t, c, invented+22)
+		}
+	}
+}
+
+func wantBounded(t *testing.T, c *calls, calls uint64) {
+	t.Helper()
+	all, _ := c.snapshot()
+	if len(all) > c.sets.limit || c.finished() != calls {
+		t.Errorf("%d calls in %d label sets, want %d in %d at most", c.finished(), len(all), calls, c.sets.limit)
+	}
+	for _, s := range all {
+		if !s.labels.wellFormed() || s.unlisted > 0 && s.labels.tool != unlisted && s.labels.tool != other {
+			t.Fatalf("%.100q has a series", s.labels)
 		}
 	}
 }
@@ -109,9 +115,7 @@ func TestTheLimitHoldsWhateverIsSent(t *testing.T) {
 			c.add(call)
 			c.expect(labelSet{pick(), "v1", "orders", pick()})
 		}
-		if all, _ := c.snapshot(); len(all) > limit || c.finished() != 20_000 {
-			t.Errorf("limit %d: %d calls in %d label sets", limit, c.finished(), len(all))
-		}
+		wantBounded(t, c, 20_000)
 	}
 }
 
@@ -180,7 +184,8 @@ func TestCountsAreThoseOfAStoresTally(t *testing.T) {
 			time.Sleep(taskPatience + time.Minute)
 			for _, want := range tallyOf(legs).Tools {
 				s := c.of("shop", want.Tool)
-				got := fmt.Sprint(s.finished+s.unknown, s.failed[0]+s.failed[1]+s.failed[2]+s.failed[3], s.expected, s.unknown, s.invalid)
+				failed := s.failed[0] + s.failed[1] + s.failed[2] + s.failed[3]
+				got := fmt.Sprint(s.finished+s.unknown, failed, s.expected, s.unknown, s.invalid)
 				if want := fmt.Sprint(want.Calls, want.Failed, want.Expected, want.Unknown, want.Invalid); got != want {
 					t.Fatalf("seed %d: got %s, want %s", seed, got, want)
 				}

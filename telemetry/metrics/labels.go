@@ -32,6 +32,7 @@ const (
 	shareUnproven = 5   // no list names the tool, and this call did not succeed
 	shareExpected = 25  // the tool is listed, and has not been called
 	shareClaimed  = 50  // the tool is listed or has answered, but its labels are a client's claim
+	shareAnswered = 60  // no list names the tool, but it has answered; some servers answer to any name
 	shareRegular  = 75  // it keeps coming
 	shareCertain  = 100 // no client chose any of it
 )
@@ -82,7 +83,7 @@ func (s *labelSets) find(call *telemetry.Call) *series {
 		case len(set.tool) > maxUnlistedName:
 			share = 0
 		case call.Outcome == telemetry.OK:
-			share = shareClaimed
+			share = shareAnswered
 		default:
 			share = shareUnproven
 		}

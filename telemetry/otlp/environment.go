@@ -64,7 +64,7 @@ func (c *Connection) setTimeout(text string) error {
 		return errors.New("must be a number of milliseconds")
 	}
 	if c.Timeout = time.Duration(milliseconds) * time.Millisecond; milliseconds == 0 {
-		c.Timeout = time.Hour // no limit but the shipper's own
+		c.Timeout = longestTimeout // zero asks for no limit
 	}
 	return nil
 }

@@ -68,6 +68,7 @@ func findTarget(connection Connection, log *slog.Logger) (t *target, err error) 
 	if connection.Timeout <= 0 {
 		connection.Timeout = defaultTimeout
 	}
+	connection.Timeout = min(connection.Timeout, longestTimeout)
 	t = &target{Connection: connection, headers: map[string]string{}}
 	if err := t.setEndpoint(endpoint, strings.Contains(origin, "_TRACES_")); err != nil {
 		return nil, fmt.Errorf("%s %w", origin, err)

@@ -81,7 +81,8 @@ func TestWhatVariablesDo(t *testing.T) {
 					said += err.Error()
 				}
 			}
-			if got != c.becomes || !strings.Contains(said, c.says) || c.says == "" && said != "" || strings.Contains(said, "secret") {
+			if got != c.becomes || !strings.Contains(said, c.says) || c.says == "" && said != "" ||
+				strings.Contains(said, "secret") {
 				t.Errorf("%s, and says %q", got, said)
 			}
 		})

@@ -25,6 +25,7 @@ import (
 const (
 	tracesPath     = "/v1/traces"
 	defaultTimeout = 10 * time.Second
+	longestTimeout = time.Minute
 )
 
 // target is a collector, and how to speak to it.
@@ -65,7 +66,8 @@ func (t *target) setEndpoint(endpoint string, whole bool) error {
 
 // hostPort is for gRPC, which has no default port of a scheme.
 func (t *target) hostPort() string {
-	return net.JoinHostPort(t.url.Hostname(), cmp.Or(t.url.Port(), map[string]string{"http": "80", "https": "443"}[t.url.Scheme]))
+	usual := map[string]string{"http": "80", "https": "443"}[t.url.Scheme]
+	return net.JoinHostPort(t.url.Hostname(), cmp.Or(t.url.Port(), usual))
 }
 
 // setHeaders lays the variable's headers over the file's.
@@ -92,8 +94,8 @@ func (t *target) setHeaders() error {
 
 // canSend knows that gRPC takes fewer characters than HTTP, and would refuse every request for good.
 func (t *target) canSend(name, value string) bool {
-	if t.Protocol == overGRPC &&
-		(strings.ContainsAny(name, "!#$%&'*+^`|~") || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })) {
+	notASCII := func(r rune) bool { return r < ' ' || r > '~' }
+	if t.Protocol == overGRPC && (strings.ContainsAny(name, "!#$%&'*+^`|~") || strings.ContainsFunc(value, notASCII)) {
 		return false
 	}
 	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
