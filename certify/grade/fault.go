@@ -26,23 +26,64 @@ func (n CallNumber) MarshalJSON() ([]byte, error) {
 // FaultType is the kind of a fault.
 type FaultType string
 
-// The fault types that grading finds.
+// The fault types: four of tool execution, four of data grounding and four of reasoning.
 const (
 	WrongTool        FaultType = "wrong_tool"
 	InvalidArguments FaultType = "invalid_arguments"
 	WrongSequence    FaultType = "wrong_sequence"
 	MissingTool      FaultType = "missing_tool"
-	MissedField      FaultType = "missed_field"
+
+	MisreadData     FaultType = "misread_data"
+	EntityMixup     FaultType = "entity_mixup"
+	MissedField     FaultType = "missed_field"
+	UnretrievedData FaultType = "unretrieved_data"
+
+	LostConstraint       FaultType = "lost_constraint"
+	PolicyMisapplied     FaultType = "policy_misapplied"
+	UnsupportedInference FaultType = "unsupported_inference"
+	DomainGap            FaultType = "domain_gap"
+
 	// Unclassified is the fault of a run that failed by its own outcome, which gives no cause.
 	Unclassified FaultType = "unclassified"
 )
+
+// FaultTypes lists the twelve types, group by group. Unclassified is not among them.
+func FaultTypes() []FaultType {
+	return []FaultType{
+		WrongTool, InvalidArguments, WrongSequence, MissingTool,
+		MisreadData, EntityMixup, MissedField, UnretrievedData,
+		LostConstraint, PolicyMisapplied, UnsupportedInference, DomainGap,
+	}
+}
+
+// Advice says in one line what most often cures faults of the type.
+func (t FaultType) Advice() string { return advice[t] }
+
+var advice = map[FaultType]string{
+	WrongTool:            "say in each tool's description when to use it and when not; offer fewer tools that look alike",
+	InvalidArguments:     "describe each parameter, with an example, and tighten the schema to the values that are valid",
+	WrongSequence:        "say in the tool's description what must come first, or have the server refuse the call until then",
+	MissingTool:          "list in the prompt the steps that finish the job, and have each result name the next one",
+	MisreadData:          "give the result's fields plain names and units, and leave out those that the agent does not need",
+	EntityMixup:          "return what tells like entities apart, and have the agent confirm which one is meant before it acts",
+	MissedField:          "say in the prompt what must be carried over from a result, and put that field first in the result",
+	UnretrievedData:      "tell the agent to look a value up or ask for it, and say in the parameter where it comes from",
+	LostConstraint:       "have the agent restate the user's conditions before it acts, and keep them when context is cut",
+	PolicyMisapplied:     "state the policy's conditions as a checklist, or enforce them in the server",
+	UnsupportedInference: "tell the agent to claim only what a result shows, and to say so when it cannot do the job",
+	DomainGap:            "explain the domain's terms and customs in the prompt, or offer a tool that looks them up",
+	Unclassified:         "give the run a task, or write rules, to learn why it failed",
+}
 
 // Source is what found a fault.
 type Source string
 
 // The sources.
 const (
-	FromTask   Source = "task"
-	FromSchema Source = "schema"
-	FromPerson Source = "person"
+	FromTask      Source = "task"
+	FromRule      Source = "rule"
+	FromSchema    Source = "schema"
+	FromHeuristic Source = "heuristic"
+	FromJudge     Source = "judge"
+	FromPerson    Source = "person"
 )
