@@ -100,7 +100,8 @@ func TestTheFilesCredentialsGoOnlyToItsOwnEndpoint(t *testing.T) {
 	must(t, newSender(t, settings).send(batchOf(1)))
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "")
 	must(t, newSender(t, settings).send(batchOf(1)))
-	got := fmt.Sprint(inFile.header["Key"], inFile.header["Team"], inVariable.header["Key"], inVariable.header["Team"], inFile.path)
+	got := fmt.Sprint(inFile.header["Key"], inFile.header["Team"], inVariable.header["Key"], inVariable.header["Team"],
+		inFile.path)
 	if got != "[k] [b] [] [b]/v1/traces" {
 		t.Error(got)
 	}
