@@ -26,7 +26,6 @@ type Options struct {
 }
 
 type store struct {
-	telemetry.Store
 	conn   ch.Conn
 	server *server
 	layout

@@ -21,6 +21,7 @@ type query struct {
 	*store
 	parameters ch.Parameters
 	tables     []*ext.Table
+	blockRows  int   // how many rows may arrive at once, where they are large; 0 for the server's default
 	err        error // the first in filling a table
 }
 
@@ -87,7 +88,11 @@ func (q *query) each(ctx context.Context, statement string, visit func(driver.Ro
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	rows, err := q.conn.Query(q.context(ctx, readSettings()), statement)
+	settings := readSettings()
+	if q.blockRows > 0 {
+		settings["max_block_size"] = q.blockRows
+	}
+	rows, err := q.conn.Query(q.context(ctx, settings), statement)
 	if err != nil {
 		return err
 	}

@@ -116,18 +116,21 @@ type toolCounter struct {
 	failures    []int // those after lastOK
 }
 
-func (t *toolCounter) addFacts(run string, call *telemetry.Call) {
-	t.Calls++
+func (t *toolCounter) addFacts(run string, call *telemetry.Call, n int64) {
+	t.Calls += n
+	if call.Outcome == telemetry.Unknown {
+		t.Unknown += n
+	}
 	if call.KnownTool == telemetry.No {
-		t.Unlisted++
+		t.Unlisted += n
 		t.UnlistedRun = lowest(t.UnlistedRun, run)
 	}
 	if call.ValidArguments == telemetry.No {
-		t.Invalid++
+		t.Invalid += n
 		t.InvalidRun = lowest(t.InvalidRun, run)
 	}
 	if call.ValidResult == telemetry.No {
-		t.InvalidReply++
+		t.InvalidReply += n
 	}
 	if t.ReadOnly != telemetry.No && call.ReadOnly != telemetry.NotKnown {
 		t.ReadOnly = call.ReadOnly
@@ -135,11 +138,19 @@ func (t *toolCounter) addFacts(run string, call *telemetry.Call) {
 }
 
 func (t *toolCounter) addTime(run string, call *telemetry.Call) {
-	if times := t.times.of(call.Source); call.Outcome.Unanswered() {
-		times.Unanswered.Add(call.Duration)
-	} else {
-		times.Answered.Add(call.Duration)
+	t.timesOf(call).Add(call.Duration)
+	t.noteSlowest(run, call)
+}
+
+func (t *toolCounter) timesOf(call *telemetry.Call) *telemetry.Histogram {
+	times := t.times.of(call.Source)
+	if call.Outcome.Unanswered() {
+		return &times.Unanswered
 	}
+	return &times.Answered
+}
+
+func (t *toolCounter) noteSlowest(run string, call *telemetry.Call) {
 	if call.Duration > t.slowest {
 		t.slowest, t.SlowestRun = call.Duration, run
 	} else if call.Duration == t.slowest {

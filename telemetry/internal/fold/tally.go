@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -54,21 +55,26 @@ func NewTallier(plan telemetry.TallyPlan, server string) *Tallier {
 // BeginRun starts on a run, which EndRun must end.
 func (t *Tallier) BeginRun(head *Head) {
 	t.head, t.watch = *head, stopwatch{}
+	t.countRuns(head, head.Start, 1)
+}
+
+// countRuns counts n runs that are like head, and started from its start until last.
+func (t *Tallier) countRuns(head *Head, last time.Time, n int64) {
 	tally := &t.tally
-	tally.Runs++
-	tally.First, tally.Last = earlier(tally.First, head.Start), later(tally.Last, head.Start)
-	tally.Sources[head.Source]++
+	tally.Runs += n
+	tally.First, tally.Last = earlier(tally.First, head.Start), later(tally.Last, last)
+	tally.Sources[head.Source] += n
 	if head.Task != "" {
-		tally.Tasks[head.Task]++
+		tally.Tasks[head.Task] += n
 	}
 	if head.Fallbacks&telemetry.AgentFallback != 0 {
-		tally.Fallbacks.Agent++
+		tally.Fallbacks.Agent += n
 	}
 	if head.Fallbacks&telemetry.ReleaseFallback != 0 {
-		tally.Fallbacks.Release++
+		tally.Fallbacks.Release += n
 	}
 	if head.Fallbacks&telemetry.RunInferred != 0 {
-		tally.Fallbacks.Run++
+		tally.Fallbacks.Run += n
 	}
 }
 
@@ -94,14 +100,12 @@ func (t *Tallier) count(call *telemetry.Call, order int) {
 	}
 	t.tally.Calls++
 	tool, run := t.tool(call), t.head.Run
-	tool.addFacts(run, call)
-	failed := call.Outcome.Failed() && t.countError(tool, call)
+	tool.addFacts(run, call, 1)
+	failed := call.Outcome.Failed() && t.countError(tool, run, call, 1)
 	if failed || call.Outcome == telemetry.OK {
 		tool.addAttempt(t.tally.Runs, order, failed)
 	}
-	if call.Outcome == telemetry.Unknown {
-		tool.Unknown++
-	} else if call.Timed {
+	if call.Outcome != telemetry.Unknown && call.Timed {
 		tool.addTime(run, call)
 	}
 	for _, set := range tool.sets {
@@ -109,13 +113,13 @@ func (t *Tallier) count(call *telemetry.Call, order int) {
 	}
 }
 
-func (t *Tallier) countError(tool *toolCounter, call *telemetry.Call) (failed bool) {
+func (t *Tallier) countError(tool *toolCounter, run string, call *telemetry.Call, n int64) (failed bool) {
 	expected := tool.expects(call)
 	if expected {
-		tool.Expected++
+		tool.Expected += n
 	} else {
-		tool.Failed++
-		tool.FailedRun = lowest(tool.FailedRun, t.head.Run)
+		tool.Failed += n
+		tool.FailedRun = lowest(tool.FailedRun, run)
 	}
 	key := errorKey{tool, call.Signature, call.Outcome, expected}
 	kind := t.errors[key]
@@ -126,8 +130,8 @@ func (t *Tallier) countError(tool *toolCounter, call *telemetry.Call) (failed bo
 		}
 		t.errors[key] = kind
 	}
-	kind.Calls++
-	kind.Run = lowest(kind.Run, t.head.Run)
+	kind.Calls += n
+	kind.Run = lowest(kind.Run, run)
 	return !expected
 }
 
