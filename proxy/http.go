@@ -140,7 +140,7 @@ func (p *HTTP) replyUnanswered(x *relay.Exchange, tap *httptap.Tap, m *mount, ca
 		return
 	}
 	m.complaints.Do(func() {
-		p.options.logger().Warn("the server gave no response", "server", m.route.Address, "error", cause)
+		p.options.logger().Warn("the server gave no response", "server", cmp.Or(m.route.Name, m.route.Address), "error", cause)
 	})
 	ids, batch := tap.IDs()
 	x.Reply(http.StatusBadGateway, "application/json", gatewayError(ids, batch, cause))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -22,6 +23,10 @@ func (e *examination) examineConfig(unreadable error) {
 		e.ok("there is no mcpcert.yaml here, so the defaults apply")
 	default:
 		e.ok("%s is sound", e.config.path)
+	}
+
+	if _, err := e.givenKey(); err != nil {
+		e.note(broken, "Until there is a key, anonymous capture records values that cannot be graded.", "%v", err)
 	}
 
 	e.check = "suite"
@@ -78,8 +83,11 @@ func (e *examination) examineServer(ctx context.Context, name string, settings m
 	defer session.Close()
 	took := time.Since(began).Round(time.Millisecond)
 	listed, err := session.ListTools(ctx, mcp.ListToolsRequest{})
-	if err != nil {
-		e.note(worrying, "Without a tool list, calls to it cannot be checked.", "%s lists no tools: %v", name, session.Explain(err))
+	if errors.Is(err, mcp.ErrMethodNotFound) {
+		e.note(worrying, "Without a tool list, calls to it cannot be checked.", "%s has no tool list", name)
+		return
+	} else if err != nil {
+		e.note(broken, fix, "%s would not list its tools: %v", name, session.Explain(err))
 		return
 	}
 	e.ok("%s (%s %s) answered in %v, and lists %s", name, session.Server.Name, session.Server.Version, took,

@@ -48,7 +48,7 @@ func (e *examination) examineStore(ctx context.Context) {
 	default:
 		e.ok("%s holds %s; retention %s", place, counted(len(releases), "release"), e.settleRetention(place))
 	}
-	e.examineBacklog(place)
+	e.examineBacklog(place, err == nil)
 	if err == nil {
 		e.examineRecording(ctx, store, releases)
 	}
@@ -87,7 +87,7 @@ func probeWriting(dir string) error {
 }
 
 // examineBacklog comes after the store was opened, which ships all that can be shipped.
-func (e *examination) examineBacklog(place storePlace) {
+func (e *examination) examineBacklog(place storePlace, shipped bool) {
 	e.check = "backlog"
 	backlog := journal.Measure(place.journal, journal.DestinationOf(place.address))
 	limit := cmp.Or(int64(e.config.JournalLimit), journal.DefaultMaxSize)
@@ -96,11 +96,19 @@ func (e *examination) examineBacklog(place storePlace) {
 	case backlog.Bytes >= limit:
 		e.note(broken, "Bring back what the records wait for, or raise journal_limit.",
 			"the journal is full, at %s, so new calls are being lost", size(backlog.Bytes))
-	case backlog.Calls > 0 && time.Since(backlog.Oldest) > time.Minute:
-		e.note(worrying, "They are shipped once the store takes them.", "%s have waited for the store since %s",
+	case backlog.Calls > 0 && (!shipped || time.Since(backlog.Oldest) > time.Minute):
+		e.note(worrying, "They are shipped once the store takes them. A proxy whose journal fills up first loses calls.",
+			"%s waiting for the store, the oldest from %s",
 			counted(int(backlog.Calls), "call"), humanize.Time(backlog.Oldest))
 	default:
-		e.ok("%s waiting for the store; the journal holds %s of %s", counted(int(backlog.Calls), "call"), size(backlog.Bytes), size(limit))
+		e.ok("%s waiting for the store; the journal holds %s", counted(int(backlog.Calls), "call"), size(backlog.Bytes))
+	}
+	for _, export := range e.exports() {
+		waiting := journal.Measure(place.journal, export.Name())
+		if backlog.Elsewhere -= waiting.Calls; waiting.Calls > 0 && time.Since(waiting.Oldest) > time.Minute {
+			e.note(worrying, "The next proxy sends them, if the collector is up; its log says why it cannot.",
+				"%s waiting for %s", counted(int(waiting.Calls), "call"), export.Address)
+		}
 	}
 	if backlog.Elsewhere > 0 {
 		e.note(worrying, "Run mcpcert with the --store or --config of the proxy that recorded them.",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -60,7 +61,7 @@ func (r *retention) Set(text string) error {
 	switch {
 	case text == "off":
 		*r = forever
-	case !ok || age <= 0:
+	case !ok || age <= 0 || strings.HasSuffix(text, "m"): // which may have meant months
 		return errors.New("write an age such as 90d or 12h, or off to keep runs for ever")
 	default:
 		*r = retention(age)

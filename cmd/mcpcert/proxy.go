@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -49,7 +50,7 @@ A request's own labels come before those of the flags. The proxy reads a configu
 			case overHTTP:
 				return a.proxyHTTP(cmd.Context(), &f)
 			}
-			return errors.New("no server: give its command after --, or --listen ADDR and --upstream URL; see mcpcert proxy --help")
+			return errors.New("no server: give its command after --, or --listen and --upstream; see mcpcert proxy --help")
 		},
 	}
 	// Whatever follows the command's name is the server's own.
@@ -76,7 +77,7 @@ func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, er
 	if err != nil {
 		return nil, err
 	}
-	options.Labels = f.Labels
+	options.Labels, a.prunes = f.Labels, true
 	r := &recording{settings: options}
 	if r.spool, err = a.startSpool(ctx); err != nil {
 		return nil, err
@@ -103,6 +104,7 @@ func (a *app) proxyStdio(ctx context.Context, f *proxyFlags, command []string) e
 		recording.close()
 		return err
 	}
+	_ = os.Unsetenv("MCPCERT_ADMIN_TOKEN") // it is not the server's to have
 	stdio := proxy.Stdio{
 		Options: recording.options, Name: f.server, Command: command, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr,
 	}

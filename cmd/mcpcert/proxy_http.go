@@ -88,7 +88,7 @@ func (a *app) httpOptions(f *proxyFlags) (options proxy.HTTPOptions, err error) 
 		options.Upstream = &upstream
 		return options, err
 	case a.config.path == "":
-		return options, errors.New("--listen needs --upstream URL, or --config FILE with a url in its servers:")
+		return options, errors.New("--listen needs --upstream URL, or --config FILE with a url under servers")
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.config.Servers)) {
 		if !a.config.Servers[name].Remote() {

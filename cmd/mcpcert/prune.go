@@ -1,16 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mcpcert/mcpcert/telemetry"
 )
 
 func newPruneCommand(a *app) *cobra.Command {
@@ -18,9 +15,9 @@ func newPruneCommand(a *app) *cobra.Command {
 		Use:   "prune",
 		Short: "Delete the runs that are past the retention",
 		Long: `Prune deletes the runs that ended longer ago than the retention. Certificates stay, and so do the runs that they
-cite. A running proxy does the same once an hour.
+cite as examples. A running proxy does the same once an hour.
 
-The store remembers the last retention that it was given, by flag or by mcpcert.yaml.`,
+The store remembers the retention that it is given, by flag or by mcpcert.yaml.`,
 		Example: "  mcpcert prune\n  mcpcert prune --retention 7d",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.prune(cmd.Context()) },
@@ -30,6 +27,7 @@ The store remembers the last retention that it was given, by flag or by mcpcert.
 }
 
 func (a *app) prune(ctx context.Context) error {
+	a.prunes = true
 	store, err := a.openStore(ctx)
 	if err != nil {
 		return err
@@ -40,81 +38,34 @@ func (a *app) prune(ctx context.Context) error {
 		return err
 	}
 	keep := a.settleRetention(place)
-	if keep == 0 {
+	switch _, empty := store.(emptyStore); {
+	case keep == 0:
 		fmt.Fprintln(a.stderr, "ClickHouse deletes old spans by itself. To change how long it keeps them, give --retention.")
-		return nil
+	case empty || keep == forever:
+		fmt.Fprintf(a.stderr, "Nothing to delete; the retention is %s.\n", keep)
+	default:
+		deleted, err := expire(ctx, store, keep)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stderr, "Deleted %s; the retention is %s.\n", counted(deleted, "run"), keep)
 	}
-	if _, empty := store.(emptyStore); empty || keep == forever {
-		fmt.Fprintln(a.stderr, "Nothing to prune: the store is empty, or its retention is off.")
-		return nil
-	}
-	before := time.Now().Add(-time.Duration(keep))
-	if err := store.Expire(ctx, before); err != nil {
-		return err
-	}
-	fmt.Fprintf(a.stderr, "Deleted the runs that ended before %s (retention %s), but for those that a certificate cites.\n",
-		before.Format("2006-01-02 15:04"), keep)
 	return nil
 }
 
-// retentionFile holds the last retention that was given. Its time of change is that of the last pruning.
-func (p storePlace) retentionFile() string { return p.file + ".retention" }
-
-// settleRetention returns the retention in force. The store remembers it, because a proxy reads no configuration
-// unasked, and would otherwise delete at 30 days what its user meant to keep for a year.
-func (a *app) settleRetention(place storePlace) retention {
-	if place.remote != nil {
-		return a.config.Retention // ClickHouse remembers it as its table's TTL
-	}
-	var remembered retention
-	text, err := os.ReadFile(place.retentionFile())
-	garbled := len(text) > 0 && remembered.Set(strings.TrimSpace(string(text))) != nil
-	if garbled || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		remembered = forever // in doubt, delete nothing
-	}
-	given := a.config.Retention
-	if given != 0 && given != remembered {
-		draft := fmt.Sprint(place.retentionFile(), ".", os.Getpid())
-		if os.WriteFile(draft, []byte(given.String()+"\n"), 0o600) == nil {
-			_ = os.Chtimes(draft, time.Time{}, time.Unix(0, 0))
-			_ = os.Rename(draft, place.retentionFile())
+// expire deletes what is past the retention, and says how many runs that was.
+func expire(ctx context.Context, store telemetry.Store, keep retention) (deleted int, err error) {
+	old := telemetry.Filter{Until: time.Now().Add(-time.Duration(keep))}
+	count := func() (runs int) {
+		releases, _ := store.Releases(ctx, old) // a store that cannot count cannot expire either
+		for _, release := range releases {
+			runs += int(release.Runs)
 		}
+		return runs
 	}
-	return cmp.Or(given, remembered, defaultRetention)
-}
-
-// pruneHourly shares the work with every other proxy of the store. It starts late, to leave a start-up alone.
-func (a *app) pruneHourly(ctx context.Context, place storePlace) {
-	for wait := 3 * time.Second; place.remote == nil; wait = 10 * time.Minute {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		if err := a.pruneIfDue(ctx, place); err != nil && ctx.Err() == nil {
-			a.log.Warn("cannot delete old runs", "cause", err)
-		}
+	before := count()
+	if err := store.Expire(ctx, old.Until); err != nil {
+		return 0, err
 	}
-}
-
-func (a *app) pruneIfDue(ctx context.Context, place storePlace) error {
-	keep := a.settleRetention(place)
-	last, err := os.Stat(place.retentionFile())
-	recent := err == nil && time.Since(last.ModTime()) < time.Hour
-	if _, none := os.Stat(place.file); none != nil || keep == forever || recent {
-		return nil //nolint:nilerr // with no store there is nothing to prune
-	}
-	store, err := place.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	if err := store.Expire(ctx, time.Now().Add(-time.Duration(keep))); err != nil {
-		return err
-	}
-	stamp, err := os.OpenFile(place.retentionFile(), os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(stamp.Close(), os.Chtimes(stamp.Name(), time.Time{}, time.Now()))
+	return before - count(), nil
 }

@@ -24,6 +24,7 @@ type app struct {
 	logLevel   slog.Level
 	config     *config
 	limits     limitFlags
+	prunes     bool // the command deletes old runs, and so may shorten the retention
 }
 
 // noDefaultConfig annotates a command that must not read ./mcpcert.yaml unasked.

@@ -94,6 +94,7 @@ func (a *app) wrap(path string, f *clientFlags, flags *pflag.FlagSet) error {
 	}
 	a.printServers(servers, f.dryRun, "already wrapped")
 	a.printDestinations(servers)
+	a.printWhatIsNotCarried(servers)
 	a.printRemoteAdvice(servers, proxy.Program, file.URLs())
 	a.printEnding(path, servers, f.dryRun)
 	return nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,6 +120,27 @@ func (a *app) printDestination(whose string) {
 	if a.storeFlag == "" && strings.Contains(a.config.Store.Text, "${") {
 		a.sayLine(`The store in %s names a variable, and clients pass few on. Add it to each server's "env", or the proxy `+
 			"may not start.", a.config.path)
+	}
+}
+
+// printWhatIsNotCarried names the settings that hold here, but that a proxy started by the client will not have.
+func (a *app) printWhatIsNotCarried(servers []clients.Server) {
+	lacksConfig := func(s clients.Server) bool {
+		return s.State != clients.Unfit && s.State != clients.Remote && s.Flags["config"] == ""
+	}
+	if a.config.path != "" && slices.ContainsFunc(servers, lacksConfig) {
+		a.sayLine("The proxy will not read %s, privacy settings included. For that, wrap with --config %[1]s.", a.config.path)
+	}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		flag, ours := strings.CutPrefix(name, "MCPCERT_")
+		if flag = strings.ToLower(flag); ours && value != "" && flag != "server" && !strings.HasPrefix(flag, "test_") &&
+			!slices.Contains(clients.Carried(), flag) {
+			a.sayLine(`%s was not written into the file. If the proxy needs it, add it to each server's "env".`, name)
+		}
+	}
+	if strings.Contains(a.config.Privacy.AnonymousKey.Text, "${") {
+		a.sayLine(`The anonymous_key in %s names a variable. Add that to each server's "env".`, a.config.path)
 	}
 }
 

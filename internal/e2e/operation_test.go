@@ -150,6 +150,10 @@ func TestOldRunsGoAtTheRetentionThatWasLastGiven(t *testing.T) {
 func TestDoctorSaysWhatToFix(t *testing.T) {
 	locked := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	defer locked.Close()
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, r.URL.Path+" "+r.Header.Get("X-Tenant"), http.StatusInternalServerError)
+	}))
+	defer echo.Close()
 	gone := httptest.NewServer(nil)
 	gone.Close()
 	u := newUser(t)
@@ -164,12 +168,13 @@ servers:
   locked: {url: "%s/mcp?key=hunter2"}
   gone: {url: "%s/mcp?key=hunter2"}
   unset: {url: "${NOT_SET}"}
-`, binary, locked.URL, gone.URL))
+  echo: {url: "%s/hunter2-path", headers: {X-Tenant: hunter2-header}}
+`, binary, locked.URL, gone.URL, echo.URL))
 	report := u.mcpcert(1, "doctor")
 	for _, want := range []string{
 		`✗ suite .*lost.yaml`, `✓ server +shop .*6 tools`, `✗ server +crash: .*unknown command`, `✗ server +typo: .*on PATH`,
 		`✗ server +locked: .*credentials`, `✗ server +gone: .*refused.*\n.*mcpcert.yaml:7`, `✗ server +unset: .*NOT_SET`,
-		`✓ store .*1 release`, `✓ backlog`, `! recording +go-client 1.0: .*own name.*\n.*--agent`,
+		`✗ server +echo: .*500`, `✓ store .*1 release`, `✓ backlog`, `! recording +go-client 1.0: .*own name.*\n.*--agent`,
 	} {
 		if !regexp.MustCompile(want).MatchString(report) || strings.Contains(report, "hunter2") {
 			t.Errorf("want %s, and no secret, in:\n%s", want, report)

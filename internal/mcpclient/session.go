@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -27,6 +29,7 @@ type Session struct {
 	Server mcp.Implementation
 
 	server Server
+	cmd    *exec.Cmd
 	stderr lastWords
 }
 
@@ -105,7 +108,18 @@ func (s *Session) command(ctx context.Context, program string, _, args []string)
 	for name, value := range s.server.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
+	ownFamily(cmd)
+	s.cmd = cmd
 	return cmd, nil
+}
+
+// Close ends the session, and a stdio server with all that it started.
+func (s *Session) Close() error {
+	err := s.Client.Close()
+	if s.cmd != nil && s.cmd.Process != nil {
+		endFamily(s.cmd)
+	}
+	return err
 }
 
 // Explain words an error of the session for a person, without the server's URL or any other secret.
@@ -128,16 +142,21 @@ func (s *Session) Explain(err error) error {
 		message += "; its last words: " + said
 	}
 	var redactor redact.Redactor
-	for _, values := range []map[string]string{s.server.Headers, s.server.Env} {
-		for name, value := range values {
-			redactor.Learn(name, value)
-		}
+	for name, value := range s.server.Env {
+		redactor.Learn(name, value)
 	}
 	for i, word := range s.server.Command {
 		redactor.Learn(s.server.Command[max(i-1, 0)], word)
 	}
-	if s.server.URL != "" {
-		message = strings.ReplaceAll(message, s.server.URL, "its URL")
+	// Any long part of a header, or of the URL after its host, may be a key.
+	parts := slices.Collect(maps.Values(s.server.Headers))
+	if u, err := url.Parse(s.server.URL); err == nil {
+		parts = append(parts, u.User.String(), u.RequestURI())
+	}
+	for part := range strings.FieldsFuncSeq(strings.Join(parts, " "), func(r rune) bool { return strings.ContainsRune(" /?&=:", r) }) {
+		if len(part) >= 8 {
+			message = strings.ReplaceAll(message, part, "…")
+		}
 	}
 	return errors.New(redactor.Text(message, false))
 }
