@@ -1,6 +1,7 @@
 NODE := internal/e2e/node
 CONDA_PINS := internal/e2e/python/conda.txt
 CHDB_VERSION := 26.7.3-stable.1
+COMPOSE_VERSION := 5.5.1
 
 # Node and Python from conda-forge, once they are fetched, come before the system's.
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
@@ -19,7 +20,8 @@ lint:
 	golangci-lint run ./...
 
 # What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
-test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION)
+test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION) \
+		.cache/compose/.$(COMPOSE_VERSION) .cache/prometheus/.installed
 	@if [ -d .cache/npm/node_modules ] && [ ! -L $(NODE)/node_modules ]; then \
 		rm -rf $(NODE)/node_modules && ln -s ../../../.cache/npm/node_modules $(NODE)/node_modules; fi
 
@@ -38,3 +40,14 @@ test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VE
 		platform=$$(node -p 'process.platform + "-" + process.arch + (process.platform == "linux" ? "-gnu" : "")') && \
 		rm -rf $(@D) && mkdir -p $(@D) && cd $(@D) && npm pack --silent @chdb/lib-$$platform@$(CHDB_VERSION) && \
 		tar xzf *.tgz --strip-components=1 package/libchdb.so && rm *.tgz && touch $(@F); fi
+
+.cache/compose/.$(COMPOSE_VERSION):
+	-if command -v micromamba >/dev/null; then rm -rf $(@D) && \
+		micromamba create --yes --quiet --root-prefix "$(CURDIR)/.cache/mamba" --prefix "$(CURDIR)/$(@D)" \
+			--override-channels --channel conda-forge docker-compose=$(COMPOSE_VERSION) && touch $@; fi
+
+# conda-forge's Prometheus has no promtool. Debian's is only unpacked, since installing it starts a service.
+.cache/prometheus/.installed:
+	-if command -v apt-get >/dev/null; then rm -rf $(@D) && mkdir -p $(@D) && cd $(@D) && \
+		apt-get download -qq prometheus && (apt-get download -qq promtool 2>/dev/null || true) && \
+		for package in *.deb; do dpkg-deb -x $$package . || exit; done && rm *.deb && touch $(@F); fi
