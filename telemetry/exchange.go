@@ -12,7 +12,7 @@ const (
 	// CheckLimit is the largest value that is checked against its schema.
 	CheckLimit = 1 << 20
 	// ToolListLimit is the largest tool list that is learnt. Learning one takes many times its size in memory.
-	ToolListLimit = 4 << 20
+	ToolListLimit = 3 << 20
 )
 
 // Request is a JSON-RPC request as a proxy saw it pass: nothing in it is checked or redacted yet. Its bytes are

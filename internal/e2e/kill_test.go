@@ -100,7 +100,8 @@ func TestAHundredKillsLoseAndDoubleNothing(t *testing.T) {
 	for _, life := range lives {
 		answered += len(life.answered)
 		if missing := slices.DeleteFunc(life.answered, func(id string) bool { return outcomes[id] == "ok" }); len(missing) > 0 {
-			t.Errorf("%d answered calls are not on record once; %s is %q\n%s", len(missing), missing[0], outcomes[missing[0]], life.log)
+			t.Errorf("%d answered calls are not on record once; %s is %q\n%s",
+				len(missing), missing[0], outcomes[missing[0]], life.log)
 		}
 		if life.hung != "" {
 			if hung++; outcomes[life.hung] != "transport_error" {
@@ -125,12 +126,12 @@ func TestCallsReachANewStoreAfterTheDataFolderIsDeleted(t *testing.T) {
 	r.callMany(1, 0)
 	rigAwait(t, "the proxy ships the call", func() bool {
 		_, err := os.Stat(filepath.Join(u.data, "mcpcert.db"))
-		return err == nil && len(u.journalFiles("0*")) == 0
+		return err == nil && u.journalShipped()
 	})
 	check(t, os.RemoveAll(u.data))
 	_, err := r.call("afterwards", "work", 0)
 	check(t, err)
-	rigAwait(t, "the proxy ships the next call", func() bool { return len(u.journalFiles("0*")) == 0 })
+	rigAwait(t, "the proxy ships the next call", u.journalShipped)
 	r.stop()
 	if outcomes := u.outcomesByID(); len(outcomes) != 1 || outcomes["afterwards"] != "ok" {
 		t.Errorf("on record: %v\n%s", outcomes, &r.log)

@@ -26,7 +26,7 @@ func checkPeakMemory(u *user, r *rig) {
 // figure that a parent gets at the exit includes the parent's own.
 func peakMegabytes(u *user, r *rig) int {
 	u.t.Helper()
-	rigAwait(u.t, "the journal is shipped", func() bool { return len(u.journalFiles("0*")) == 0 })
+	rigAwait(u.t, "the journal is shipped", u.journalShipped)
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.cmd.Process.Pid))
 	check(u.t, err)
 	kibibytes, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]))
@@ -47,10 +47,20 @@ func (m hugeMessage) open() io.Reader {
 	return io.MultiReader(strings.NewReader(before), rigRepeat(m.unit, hugeSize), strings.NewReader(after))
 }
 
-func hugeDigest(message io.Reader) string {
-	sum := crc32.NewIEEE()
-	size, err := io.Copy(sum, message)
-	return fmt.Sprint(size, " bytes, sum ", sum.Sum32(), ", error ", err)
+// hugeSum stands for all the bytes that were written to it.
+type hugeSum struct {
+	size int
+	crc  uint32
+}
+
+func (s *hugeSum) Write(p []byte) (int, error) {
+	s.size, s.crc = s.size+len(p), crc32.Update(s.crc, crc32.IEEETable, p)
+	return len(p), nil
+}
+
+func hugeSumOf(message io.Reader) (sum hugeSum) {
+	_, _ = io.Copy(&sum, message) // an error shows in the sum
+	return sum
 }
 
 var hugeExchanges = []struct {
@@ -96,20 +106,20 @@ var hugeExchanges = []struct {
 func TestHundredMegabyteMessagesPassInLittleMemory(t *testing.T) {
 	for _, transport := range []string{rigStdio, rigJSON, rigSSE} {
 		t.Run(transport, func(t *testing.T) {
-			u, replies, arrived := newUser(t), make(chan io.Reader, 1), make(chan string, 1)
+			u, replies, arrived := newUser(t), make(chan io.Reader, 1), make(chan hugeSum, 1)
 			r := startRig(t, u.data, transport, func(request io.Reader) (io.Reader, <-chan struct{}) {
-				arrived <- hugeDigest(request)
+				arrived <- hugeSumOf(request)
 				return <-replies, nil
 			})
 			for _, c := range hugeExchanges {
 				replies <- c.reply.open()
-				got, reply := io.Pipe()
-				go func() { reply.CloseWithError(r.exchange(c.request.open(), reply)) }()
-				if got, want := hugeDigest(got), hugeDigest(r.framed(c.reply.open())); got != want {
-					t.Fatalf("%s: the client got %s, want %s", c.name, got, want)
+				var got hugeSum
+				check(t, r.exchange(c.request.open(), &got))
+				if want := hugeSumOf(r.framed(c.reply.open())); got != want {
+					t.Fatalf("%s: the client got %+v, want %+v", c.name, got, want)
 				}
-				if got, want := <-arrived, hugeDigest(c.request.open()); got != want {
-					t.Errorf("%s: the server got %s, want %s", c.name, got, want)
+				if got, want := <-arrived, hugeSumOf(c.request.open()); got != want {
+					t.Errorf("%s: the server got %+v, want %+v", c.name, got, want)
 				}
 			}
 			checkPeakMemory(u, r)
@@ -119,7 +129,8 @@ func TestHundredMegabyteMessagesPassInLittleMemory(t *testing.T) {
 				t.Fatalf("%d requests are on record, want %d", len(recorded), len(hugeExchanges))
 			}
 			for i, c := range recorded {
-				got := fmt.Sprintf("%s %s %s, %s", c.Method, c.Tool, c.Outcome, map[bool]string{true: "cut", false: "whole"}[c.Truncated])
+				kept := map[bool]string{true: "cut", false: "whole"}[c.Truncated]
+				got := fmt.Sprintf("%s %s %s, %s", c.Method, c.Tool, c.Outcome, kept)
 				if want := hugeExchanges[i]; got != want.want {
 					t.Errorf("%s: on record as %q, want %q", want.name, got, want.want)
 				}
@@ -175,11 +186,9 @@ func answerAThousandAtOnce(u *user, transport string, result int) *rig {
 
 func checkAThousandOnRecord(u *user, r *rig) {
 	r.stop()
-	outcomes := u.outcomesByID()
-	for n := range 1000 {
-		if outcome := outcomes[strconv.Itoa(n)]; outcome != "ok" {
-			u.t.Fatalf("call %d is on record as %q, among %d:\n%s", n, outcome, len(outcomes), &r.log)
-		}
+	recorded, lost := u.recordingGap()
+	if failed := len(u.calls("--failed")); recorded != 1000 || lost != 0 || failed != 0 {
+		u.t.Errorf("%d calls are on record, %d as failed, and %d are lost:\n%s", recorded, failed, lost, &r.log)
 	}
 }
 

@@ -50,10 +50,10 @@ func (s *rigTools) serve(request io.Reader) (reply io.Reader, due <-chan struct{
 func rigRepeat(unit string, size int) io.Reader {
 	count := size / len(unit)
 	perBlock := max(min(count, 32<<10/len(unit)), 1)
-	block := strings.Repeat(unit, perBlock)
-	parts := []io.Reader{strings.NewReader(block[:count%perBlock*len(unit)])}
+	block := bytes.Repeat([]byte(unit), perBlock)
+	parts := []io.Reader{bytes.NewReader(block[:count%perBlock*len(unit)])}
 	for range count / perBlock {
-		parts = append(parts, strings.NewReader(block))
+		parts = append(parts, bytes.NewReader(block))
 	}
 	return io.MultiReader(parts...)
 }
@@ -65,19 +65,35 @@ type rigLine struct {
 }
 
 func (l *rigLine) Read(p []byte) (int, error) {
+	piece, err := l.next(len(p))
+	return copy(p, piece), err
+}
+
+// WriteTo saves a copy, which is slow under the race detector.
+func (l *rigLine) WriteTo(w io.Writer) (written int64, err error) {
+	for !l.ended && err == nil {
+		var piece []byte
+		if piece, err = l.next(l.from.Size()); err == nil {
+			_, err = w.Write(piece)
+			written += int64(len(piece))
+		}
+	}
+	return written, err
+}
+
+func (l *rigLine) next(most int) (piece []byte, err error) {
 	if l.ended {
-		return 0, io.EOF
+		return nil, io.EOF
 	}
 	if _, err := l.from.Peek(1); err != nil {
-		return 0, io.ErrUnexpectedEOF
+		return nil, io.ErrUnexpectedEOF
 	}
-	chunk, _ := l.from.Peek(min(len(p), l.from.Buffered()))
-	chunk, _, l.ended = bytes.Cut(chunk, []byte("\n"))
-	n := copy(p, chunk)
-	if _, _ = l.from.Discard(n); l.ended {
+	piece, _ = l.from.Peek(min(most, l.from.Buffered()))
+	piece, _, l.ended = bytes.Cut(piece, []byte("\n"))
+	if _, _ = l.from.Discard(len(piece)); l.ended {
 		_, _ = l.from.Discard(1)
 	}
-	return n, nil
+	return piece, nil
 }
 
 // rigLog is a process's stderr, which can be read while it runs.
@@ -105,11 +121,16 @@ func (u *user) journalFiles(pattern string) []string {
 	return paths
 }
 
+// journalShipped reports whether no segment is left. A live writer keeps other files.
+func (u *user) journalShipped() bool {
+	return len(u.journalFiles("*.open")) == 0 && len(u.journalFiles("*.seg")) == 0
+}
+
 // outcomesByID lists the outcomes on record for each request id.
-func (u *user) outcomesByID(flags ...string) map[string]string {
+func (u *user) outcomesByID() map[string]string {
 	u.t.Helper()
 	outcomes := map[string]string{}
-	for _, c := range u.calls(flags...) {
+	for _, c := range u.calls() {
 		outcomes[c.RequestID] = strings.TrimSpace(outcomes[c.RequestID] + " " + c.Outcome)
 	}
 	return outcomes

@@ -5,7 +5,6 @@ package e2e
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -235,14 +234,12 @@ func (r *rig) exchange(request io.Reader, reply io.Writer) error {
 func (r *rig) call(id, tool string, size int) (answered string, err error) {
 	var text bytes.Buffer
 	err = r.exchange(strings.NewReader(rigRequest(id, tool, size)), &text)
-	var reply struct {
-		ID     string
-		Result *struct{}
-	}
-	if json.Unmarshal(bytes.TrimPrefix(text.Bytes(), []byte("data: ")), &reply) != nil || reply.Result == nil {
+	_, rest, begins := bytes.Cut(bytes.TrimSpace(text.Bytes()), []byte(`"id":"`))
+	got, rest, isResult := bytes.Cut(rest, []byte(`","result":`))
+	if !begins || !isResult || !bytes.HasSuffix(rest, []byte("}}")) {
 		return "", errors.Join(err, fmt.Errorf("call %s got %.200q", id, &text))
 	}
-	return reply.ID, nil
+	return string(got), nil
 }
 
 // callMany makes calls one after another, with ids from "call-0-" on.
