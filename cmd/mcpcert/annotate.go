@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"github.com/dustin/go-humanize"
@@ -44,7 +45,7 @@ func (a *app) annotate(ctx context.Context, file string, privacy privacyFlags) e
 	var objects int
 	err = a.withStage(ctx, func(stage *journal.Stage) (err error) {
 		runs := recorder.NewRuns(stage, options, nil)
-		objects, err = a.eachRun(ctx, file, func(run *transcript.Run) error {
+		objects, err = a.eachRun(ctx, file, transcript.Read, func(run *transcript.Run) error {
 			runs.Annotate(run)
 			return stage.Err()
 		})
@@ -57,14 +58,17 @@ func (a *app) annotate(ctx context.Context, file string, privacy privacyFlags) e
 }
 
 // eachRun gives the run objects of a file to take, and counts them. An error names the file and the line.
-func (a *app) eachRun(ctx context.Context, file string, take func(*transcript.Run) error) (int, error) {
+func (a *app) eachRun(
+	ctx context.Context, file string, read func(io.Reader, string) iter.Seq2[*transcript.Run, error],
+	take func(*transcript.Run) error,
+) (int, error) {
 	input, err := a.openInput(file)
 	if err != nil {
 		return 0, err
 	}
 	defer input.Close()
 	count := 0
-	for run, err := range transcript.Read(input, inputName(file)) {
+	for run, err := range read(input, inputName(file)) {
 		if err != nil {
 			return 0, err
 		}

@@ -67,8 +67,9 @@ func (a *app) importRuns(ctx context.Context, f *importFlags, files []string) er
 	err = a.withStage(ctx, func(stage *journal.Stage) error {
 		summary.RunSink = stage
 		runs := recorder.NewRuns(&summary, options, tools)
+		importer := transcript.Importer{Labels: f.Labels}
 		for _, file := range files {
-			count, err := a.eachRun(ctx, file, func(run *transcript.Run) error {
+			count, err := a.eachRun(ctx, file, importer.Read, func(run *transcript.Run) error {
 				return errors.Join(summary.add(runs.Import(run)), stage.Err())
 			})
 			if err != nil {

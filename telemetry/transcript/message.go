@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
+	"github.com/mcpcert/mcpcert/internal/jsonfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -130,7 +131,7 @@ func (m *message) parts() ([]part, error) {
 		if item.isObject() || item.isList() {
 			p = part{}
 			if err := json.Unmarshal(item, &p); err != nil {
-				return nil, fmt.Errorf("content part %d: %w", i+1, inPlainWords(err))
+				return nil, fmt.Errorf("content part %d: %w", i+1, jsonfile.InPlainWords(err))
 			}
 			if p.Type == "" && !p.isText() {
 				return nil, fmt.Errorf(`content part %d has no "type"`, i+1)

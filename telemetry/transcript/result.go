@@ -79,7 +79,7 @@ func normalizeParts(items []json.RawMessage) (texts []string, ok bool) {
 	return texts, true
 }
 
-func encode[T toolResult | textBlock](v T) []byte {
+func encode[T toolResult | textBlock | string](v T) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
+	"github.com/mcpcert/mcpcert/internal/jsonfile"
 )
 
 var runKeys = []string{
@@ -23,16 +24,16 @@ type runParser struct {
 	run     Run
 }
 
-func parseRun(o object) (*Run, error) {
-	p := runParser{decoder: json.NewDecoder(bytes.NewReader(o.text)), run: Run{Line: o.line}}
+func parseRun(o jsonfile.Object) (*Run, error) {
+	p := runParser{decoder: json.NewDecoder(bytes.NewReader(o.Text)), run: Run{Line: o.Line}}
 	if err := p.parse(); err != nil {
-		if syntax := o.syntaxError(); syntax != nil {
+		if syntax := o.SyntaxError(); syntax != nil {
 			return nil, syntax
 		}
-		return nil, o.errorAt(p.offset, err)
+		return nil, o.ErrorAt(p.offset, err)
 	}
 	if strings.TrimSpace(p.run.Run) == "" {
-		return nil, o.errorAt(0, errors.New(`"run" is missing or empty: every run object needs an id`))
+		return nil, o.ErrorAt(0, errors.New(`"run" is missing or empty: every run object needs an id`))
 	}
 	return &p.run, nil
 }
@@ -132,7 +133,7 @@ func (p *runParser) parseMessages() error {
 			err = talk.add(&m)
 		}
 		if err != nil {
-			return fmt.Errorf("message %d: %w", number, inPlainWords(err))
+			return fmt.Errorf("message %d: %w", number, jsonfile.InPlainWords(err))
 		}
 	}
 	p.run.Object.Messages, p.run.Calls = talk.messages, talk.calls

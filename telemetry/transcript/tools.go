@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mcpcert/mcpcert/internal/jsonfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -14,12 +15,12 @@ import (
 // as MCP, OpenAI or Anthropic defines one. Pages may follow each other.
 func ReadTools(r io.Reader, name string) ([]telemetry.Tool, error) {
 	list := toolList{names: map[string]bool{}}
-	for o, err := range objects(r, name) {
+	for o, err := range jsonfile.Objects(r, name) {
 		if err == nil {
-			err = o.syntaxError()
+			err = o.SyntaxError()
 		}
 		if err == nil {
-			err = list.add(o, o.text)
+			err = list.add(o, o.Text)
 		}
 		if err != nil {
 			return nil, err
@@ -55,10 +56,10 @@ type toolList struct {
 }
 
 // add takes the tools in v, which is a part of o.
-func (l *toolList) add(o object, v value) error {
+func (l *toolList) add(o jsonfile.Object, v value) error {
 	inner, err := l.unwrap(v)
 	if err != nil {
-		return o.errorAt(bytes.LastIndex(o.text, v), fmt.Errorf("tool %d: %w", len(l.tools)+1, err))
+		return o.ErrorAt(bytes.LastIndex(o.Text, v), fmt.Errorf("tool %d: %w", len(l.tools)+1, err))
 	}
 	for _, item := range inner {
 		if err := l.add(o, item); err != nil {
@@ -73,7 +74,7 @@ func (l *toolList) unwrap(v value) ([]value, error) {
 	var e toolEntry
 	switch err := json.Unmarshal(v, &e); {
 	case err != nil:
-		return nil, inPlainWords(err)
+		return nil, jsonfile.InPlainWords(err)
 	case e.Tools != nil || e.Functions != nil:
 		return append(e.Tools, e.Functions...), nil
 	case !e.Result.or(e.Function).absent():

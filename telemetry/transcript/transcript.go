@@ -6,13 +6,15 @@ import (
 	"io"
 	"iter"
 
+	"github.com/mcpcert/mcpcert/internal/jsonfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
 // Run is one run object as it was read.
 type Run struct {
 	telemetry.Labels
-	Line   int // where the object starts
+	Format Format
+	Line   int // where the run starts
 	Object telemetry.RunObject
 	Calls  []Call // the tool calls in its messages, in order
 }
@@ -33,7 +35,7 @@ type Call struct {
 // object at a time. An error starts with name and the line, and ends the stream.
 func Read(r io.Reader, name string) iter.Seq2[*Run, error] {
 	return func(yield func(*Run, error) bool) {
-		for object, err := range objects(r, name) {
+		for object, err := range jsonfile.Objects(r, name) {
 			var run *Run
 			if err == nil {
 				run, err = parseRun(object)

@@ -3,9 +3,7 @@ package transcript
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
 )
 
 // value is valid JSON whose type differs from one writer to the next.
@@ -54,23 +52,4 @@ func (v value) isNot(wanted string) error {
 	return fmt.Errorf("must be %s, not %.60s", wanted, v.compact())
 }
 
-// inPlainWords rids a decoding error of Go's type names.
-func inPlainWords(err error) error {
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return err
-	}
-	wanted := "an object"
-	switch mismatch.Type.Kind() {
-	case reflect.String:
-		wanted = "a string"
-	case reflect.Slice:
-		wanted = "a list"
-	case reflect.Bool:
-		wanted = "true or false"
-	}
-	if mismatch.Field == "" {
-		return fmt.Errorf("must be %s, not a JSON %s", wanted, mismatch.Value)
-	}
-	return fmt.Errorf("%q must be %s, not a JSON %s", mismatch.Field, wanted, mismatch.Value)
-}
+func quoted(text string) value { return encode(text) }
