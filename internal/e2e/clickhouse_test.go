@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,9 +45,9 @@ func TestEveryStoreGivesTheSameCertificate(t *testing.T) {
 
 	t.Run("replayed into ClickHouse", func(t *testing.T) {
 		newUser(t).replay("airline/gpt-4o", "--http", "--", "--store", node.Native)
-		// Another replay has other timings, and over HTTP no start-up.
-		got := ofTheClock.ReplaceAllString(certificate("--store", node.HTTP), "")
-		if diff := cmp.Diff(ofTheClock.ReplaceAllString(want, ""), got); diff != "" {
+		// Another replay has other timings, which also order the tools, and over HTTP no start-up.
+		untimed := func(text string) []string { return slices.Sorted(strings.Lines(ofTheClock.ReplaceAllString(text, ""))) }
+		if diff := cmp.Diff(untimed(want), untimed(certificate("--store", node.HTTP))); diff != "" {
 			t.Errorf("(-SQLite +ClickHouse):\n%s", diff)
 		}
 	})
