@@ -11,6 +11,7 @@ import (
 type evidence struct {
 	tally      *telemetry.Tally
 	graded     *gradedRuns
+	ruled      *ruledRuns
 	unlabelled int64
 	listed     listedTools
 }
@@ -36,9 +37,11 @@ func assess(r Request, plan callPlan, e evidence) *Certificate {
 	a.checkRunDuration()
 	a.checkStartup()
 	a.checkTasks()
+	c.Rules = a.checkRules()
 	c.PassK, c.Faults = a.checkPassK(), a.checkFaults()
 	a.offerWaivers()
 	a.conclude(c)
+	c.Usage, c.Weakest, c.Results = a.usage(), a.weakest(), a.results()
 	c.Warnings = a.warnings(c, r.Suite)
 	return c
 }
@@ -110,6 +113,9 @@ func (a *assessment) caveats(c *Certificate) []string {
 		if d.standard != nil {
 			caveats = append(caveats, a.notAssessed(d.name)...)
 		}
+	}
+	if len(a.settings.Rules) > 0 {
+		caveats = append(caveats, a.notAssessed(ruleViolations)...)
 	}
 	if a.asObserved {
 		caveats = append(caveats, "confidence off: judged on observed values alone")

@@ -28,6 +28,12 @@ type Certificate struct {
 	PassK      map[int64]float64    `json:"pass_k"`
 	Faults     map[string]int64     `json:"faults"` // how many of each type were found
 
+	Baseline  *Baseline        `json:"baseline"`
+	Recent    []RecentRelease  `json:"recent_releases,omitempty"` // oldest first
+	Recurring []RecurringError `json:"recurring_errors"`          // the most persistent first
+	Usage     Usage            `json:"usage"`
+	Weakest   Weakest          `json:"weakest"`
+
 	Grading     Grading       `json:"grading"`
 	FailedTasks []FailedTask  `json:"failed_tasks"` // the worst first
 	Tools       []Tool        `json:"tools"`        // the worst first
@@ -41,10 +47,13 @@ type Certificate struct {
 	Window       Window                     `json:"window"`
 	Scope        Scope                      `json:"scope,omitzero"`
 	Suite        *SuiteUsed                 `json:"suite"`
+	Rules        *RulesUsed                 `json:"rules"`
 	Confidence   *float64                   `json:"confidence"` // nil when checks were judged as observed
 	ToolSettings []ToolSettings             `json:"tool_settings,omitempty"`
 	Time         time.Time                  `json:"time"` // when the data was read
 	Version      string                     `json:"version"`
+
+	Results *Results `json:"results"`
 }
 
 // MetricsOf lists a category's metrics in the order in which they are shown.

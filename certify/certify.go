@@ -23,14 +23,18 @@ type Request struct {
 	Suite    *suite.Suite // read from Settings.Suite; nil for none
 	Keys     redact.Keys  // for the tokens of anonymous runs
 	Sample   int          // 0 for DefaultSample
+	Baseline Against
 	Now      time.Time
 	Version  string // of mcpcert
 }
 
-// Make certifies a release. It only reads the store, and holds one run at a time.
-func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
+// measure certifies a release by its own runs alone. The certificate has no id yet.
+func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
 	if r.Filter.Agent == "" || r.Filter.Release == "" {
 		return nil, errors.New("a certificate needs an agent and a release")
+	}
+	if err := r.Settings.Rules.Compile(); err != nil {
+		return nil, err
 	}
 	plan := planCalls(r.Settings.Tools)
 	tally, err := store.Tally(ctx, r.Filter, telemetry.TallyPlan{
@@ -46,6 +50,10 @@ func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, 
 	if err != nil {
 		return nil, err
 	}
+	ruled, err := judgeByRules(ctx, store, r, tally, graded)
+	if err != nil {
+		return nil, err
+	}
 	unlabelled, err := countUnlabelled(ctx, store, r.Filter)
 	if err != nil {
 		return nil, err
@@ -54,8 +62,8 @@ func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, 
 	if err != nil {
 		return nil, err
 	}
-	c := assess(r, plan, evidence{tally: tally, graded: graded, unlabelled: unlabelled, listed: listed})
-	return c, c.seal()
+	c := assess(r, plan, evidence{tally: tally, graded: graded, ruled: ruled, unlabelled: unlabelled, listed: listed})
+	return c, nil
 }
 
 // countUnlabelled counts the runs that could be the release's, but name no agent or no release. They are often its
@@ -98,8 +106,10 @@ func gradeShare(ctx context.Context, store telemetry.Store, r Request, share flo
 	query := telemetry.RunQuery{
 		Filter: r.Filter, Sample: share, Gradable: true, SkipResults: r.Suite == nil || !r.Suite.ChecksResults(),
 	}
+	query.SkipResults = query.SkipResults && !r.Settings.Rules.ReadResults()
 	grader, graded := r.Settings.Grader(r.Suite), newGradedRuns(share)
 	grader.Keys = r.Keys
+	graded.ledger = newLedger(r)
 	for run, err := range store.Runs(ctx, query) {
 		if err != nil {
 			return nil, fmt.Errorf("reading runs: %w", err)

@@ -25,6 +25,8 @@ type gradedRuns struct {
 
 	progress     float64
 	progressRuns int64
+
+	ledger *ledger
 }
 
 // gradedTask is the trials of one task.
@@ -64,6 +66,7 @@ func newGradedRuns(share float64) *gradedRuns {
 
 func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 	g.Read++
+	g.ledger.add(run, result)
 	switch result.Passed {
 	case telemetry.Yes:
 		g.Passed++
@@ -78,7 +81,9 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 		g.addTrial(run, result)
 	case run.Task == "":
 		g.withoutTask++
-		g.outcomes.add(result.Passed, run.Run)
+		if run.Object != nil && run.Object.Passed != telemetry.NotKnown { // else only a rule can have failed it
+			g.outcomes.add(result.Passed, run.Run)
+		}
 	}
 }
 

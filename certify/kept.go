@@ -61,6 +61,8 @@ func (c *Certificate) citedRuns() []string {
 	for _, kind := range c.Errors {
 		runs = append(runs, kind.Run)
 	}
+	runs = append(runs, c.comparedRuns()...)
+	runs = append(runs, c.Rules.citedRuns()...)
 	slices.Sort(runs)
 	return slices.DeleteFunc(slices.Compact(runs), func(run string) bool { return run == "" })
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/rules"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -19,21 +20,33 @@ type Settings struct {
 	Confidence Confidence `yaml:"confidence"`
 	Thresholds Thresholds `yaml:"thresholds"`
 	Tools      ToolList   `yaml:"tools"`
+	Rules      rules.List `yaml:"rules"`
+
+	RecentReleases RecentReleases `yaml:"recent_releases"`
 }
 
 // Over returns s with what it leaves unsaid taken from base.
 func (s Settings) Over(base Settings) Settings {
+	if s.Rules == nil {
+		s.Rules = base.Rules
+	}
 	return Settings{
 		Suite:      cmp.Or(s.Suite, base.Suite),
 		Confidence: cmp.Or(s.Confidence, base.Confidence),
 		Thresholds: s.Thresholds.over(base.Thresholds),
 		Tools:      s.Tools.over(base.Tools),
+		Rules:      s.Rules,
+
+		RecentReleases: cmp.Or(s.RecentReleases, base.RecentReleases),
 	}
 }
 
 // Grader returns what grades runs against tasks, which may be nil, under these settings.
 func (s Settings) Grader(tasks *suite.Suite) grade.Grader {
 	grader := grade.Grader{Suite: tasks, Expected: s.Tools.ExpectedErrors()}
+	if len(s.Rules) > 0 {
+		grader.Rules = s.Rules
+	}
 	for _, t := range s.Tools {
 		grader.Tools = append(grader.Tools,
 			grade.ToolSetting{Tools: t.Pattern, ReadOnly: t.ReadOnly, Idempotent: t.Idempotent})

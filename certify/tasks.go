@@ -23,12 +23,14 @@ type taskScores struct {
 	noun     string // of what is counted
 	run      string // one that went wrong
 	evidence string
+	byTask   []score
 }
 
 func (a *assessment) sum(noun string, of func(*gradedTask) score) taskScores {
 	sum := taskScores{noun: noun}
 	for _, task := range a.tasks {
 		s := of(task)
+		sum.byTask = append(sum.byTask, s)
 		sum.share.Add(float64(s.hits), float64(s.n))
 		sum.tasks, sum.unknown, sum.run = sum.tasks+min(s.n, 1), sum.unknown+s.unknown, cmp.Or(sum.run, s.run)
 	}
@@ -60,11 +62,6 @@ func (a *assessment) checkTasks() {
 	a.add(m)
 
 	a.checkPassRate()
-
-	if m = a.metric(ruleViolations); m.Threshold != nil {
-		m.doesNotApply("there are no rules")
-		a.add(m)
-	}
 }
 
 // checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own. They never make
@@ -123,7 +120,7 @@ func (a *assessment) lostCalls() gap {
 
 func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 	a.rate(m, sum.share, basis{clusters: sum.tasks, ofTasks: len(a.tasks) > 0, gap: missing})
-	m.Evidence, m.waivable = sum.evidence, a.suite == nil
+	m.Evidence, m.waivable, m.byTask = sum.evidence, a.suite == nil, sum.byTask
 	switch {
 	case a.suite == nil && len(a.tally.Tasks) > 0:
 		m.explainAbsence("no ground truth: the runs name tasks, but no suite was given",

@@ -28,6 +28,7 @@ func (a *assessment) warnings(c *Certificate, tasks *suite.Suite) []string {
 	w.about(c.Gaps.UnlabelledRuns, "run", `No certificate counts %s with no agent or no release, which could be this `+
 		`release's. A run with no call needs "agent" and "release" in its object: annotate it again.`)
 	a.warnOfGrading(&w, c)
+	a.warnOfRules(&w)
 	strangers := a.listed.strangers(tasks)
 	w.about(int64(len(strangers)), "tool", "The suite names %s that no server listed: %s.", wording.List(strangers, fewNames))
 	fallbacks := a.tally.Fallbacks
@@ -78,7 +79,7 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 	if a.suite == nil {
 		w.about(withTask, "run", "%s named a task, and went ungraded for want of a suite: give one with --suite.")
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
-			w.about(c.Grading.Failed, "run", "%s came with the outcome fail. With no suite, that counts only if "+
+			w.about(a.graded.outcomes.n-a.graded.outcomes.hits, "run", "%s came with the outcome fail. With no suite, that counts only if "+
 				"task_pass_rate is given a threshold.")
 		}
 		return

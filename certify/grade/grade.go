@@ -5,6 +5,7 @@ package grade
 import (
 	"fmt"
 
+	"github.com/mcpcert/mcpcert/certify/internal/flow"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
@@ -19,6 +20,8 @@ type Grader struct {
 	Expected []telemetry.ExpectedError
 	// Keys let the tokens of anonymous runs be compared with the suite's values.
 	Keys redact.Keys
+	// Rules, unless nil, judge every run.
+	Rules Rules
 }
 
 // Grade is what a run came to.
@@ -29,8 +32,13 @@ type Grade struct {
 	SelectionRight telemetry.Fact
 	// Ungraded says why Passed is not known.
 	Ungraded string
-	// Faults are why the run failed, in the order of their calls. A run has some if and only if Passed is No.
+	// Faults are in the order of their calls, with those of heuristics last. A run that failed has some. Those of
+	// schemas and heuristics fail no run, so any run may have them.
 	Faults []Fault
+	// Checked are the types that a task, a rule or a judge looked for. Screened are those that only schemas and
+	// heuristics did, which see too little for their silence to prove anything.
+	Checked, Screened TypeSet
+	Path              Path
 
 	Errors    int  // failed calls, without the expected errors
 	Stumbled  bool // a call failed, or was one that the task says to avoid
@@ -61,9 +69,11 @@ type Role struct {
 	Step    int  // which of the task's expected calls it was, from 1; 0 for none
 	Failed  bool // with an error that was not expected
 	Avoided bool // the task says to avoid its tool
+	// FollowsFrom is the call whose fault this one only carries on.
+	FollowsFrom CallNumber
 }
 
-// Grade judges a run. It reads the results of calls only if the suite ChecksResults.
+// Grade judges a run. Without the results of its calls, it can say less of why the run failed.
 func (g Grader) Grade(run *telemetry.Run) Grade {
 	grade := Grade{Task: g.Suite.Task(run.Task), Roles: make([]Role, len(run.Calls))}
 	for i := range run.Calls {
@@ -72,9 +82,10 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 			grade.Errors++
 		}
 	}
+	record := flow.Of(run)
 	switch {
 	case grade.Task != nil:
-		grade.byTask(g.gather(run, grade.Task))
+		grade.byTask(g.gather(run, grade.Task), record)
 	case run.Task == "":
 		grade.byOwnOutcome(run)
 	case g.Suite == nil:
@@ -82,6 +93,8 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 	default:
 		grade.Ungraded = fmt.Sprintf("the suite has no task %.60q", run.Task)
 	}
+	g.byRules(&grade, run)
+	g.inspect(run, record, &grade)
 	return grade
 }
 
@@ -117,7 +130,7 @@ func (g *Grade) byOwnOutcome(run *telemetry.Run) {
 
 // byTask reads the evidence twice. The run passes if it does so with every doubt against it, and fails if it does
 // so with every doubt in its favour.
-func (g *Grade) byTask(e *evidence) {
+func (g *Grade) byTask(e *evidence, record *flow.Record) {
 	strict := read(e, false)
 	hopeful := strict
 	if strict.doubted {
@@ -127,12 +140,15 @@ func (g *Grade) byTask(e *evidence) {
 	g.Passed = settle(len(strict.faults) == 0, len(hopeful.faults) == 0)
 	switch g.Passed {
 	case telemetry.No:
-		g.Faults = hopeful.faults
+		g.Faults = hopeful.diagnose(record, g.Roles)
 		maskFaults(g.Faults, e.keys)
 	case telemetry.NotKnown:
 		g.Ungraded = strict.doubt()
 	}
 	g.Arguments, g.OpenArguments = e.argumentAccuracy()
+	if g.Passed != telemetry.NotKnown {
+		g.Path.Order = hopeful.orderKept()
+	}
 	g.Tokens, g.Guesses = e.tokenDoubt(), e.guesses
 
 	done := 0
@@ -188,5 +204,6 @@ func cutOffFault(source Source) Fault {
 	return Fault{
 		Type: MissingTool, Source: source, Message: "the run was cut off before the agent finished",
 		Expected: "a finished run", Actual: "a run that was cut off",
+		Advice: "see whether the agent went round in circles, or needs a higher limit of turns or time",
 	}
 }

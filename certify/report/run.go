@@ -47,7 +47,7 @@ func (p *runPage) cause() string {
 	switch g := p.grade; {
 	case g.Passed == telemetry.NotKnown:
 		return g.Ungraded
-	case g.Task == nil:
+	case g.Task == nil && !g.BrokeRule():
 		return "by its own outcome: the run names no task"
 	case g.Passed == telemetry.No:
 		return wording.Count(int64(len(g.Faults)), "fault")

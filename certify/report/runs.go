@@ -121,7 +121,7 @@ func gradeCause(g grade.Grade) string {
 	switch {
 	case g.Passed == telemetry.NotKnown:
 		return termtext.Line(g.Ungraded, width)
-	case g.Task == nil:
+	case g.Task == nil && !g.BrokeRule():
 		return "by its own outcome"
 	case g.Recovered:
 		return "recovered"

@@ -24,11 +24,15 @@ const (
 func Text(w io.Writer, c *certify.Certificate, terminal Terminal) error {
 	p := &page{colour: terminal.Colour}
 	p.verdict(c)
+	p.regressions(c)
 	p.checks(c)
+	p.baseline(c)
 	p.grading(c)
+	p.rules(c)
 	p.tools(c)
 	p.errors(c, "Commonest errors", false, terminal)
 	p.errors(c, "Expected errors, which are no failures", true, terminal)
+	p.history(c)
 	p.bullets("Warnings", c.Warnings)
 	p.bullets("Next", nextSteps(c, terminal))
 	p.line()
@@ -75,7 +79,7 @@ func (p *page) bullets(title string, items []string) {
 
 // nextSteps lists the advice of failed checks, then that of inconclusive ones, then a command to start with.
 func nextSteps(c *certify.Certificate, terminal Terminal) []string {
-	var steps []string
+	steps := regressionSteps(c, terminal)
 	var run string
 	var moreRuns, moreTasks int64
 	for _, verdict := range []certify.Verdict{certify.Fail, certify.Inconclusive} {

@@ -62,6 +62,8 @@ func figure(m certify.Metric, x *float64) string {
 		return "-"
 	case m.Unit == certify.Seconds:
 		return wording.Seconds(*x)
+	case m.Unit == certify.Count:
+		return wording.Number(int64(*x))
 	}
 	decimals := 1
 	if m.Threshold != nil {
@@ -88,8 +90,8 @@ func threshold(m certify.Metric) string {
 	if m.Better == certify.Higher {
 		sign = "≥ "
 	}
-	if m.Unit == certify.Seconds {
-		return sign + wording.Seconds(*m.Threshold)
+	if m.Unit == certify.Seconds || m.Unit == certify.Count {
+		return sign + figure(m, m.Threshold)
 	}
 	return sign + wording.Exact(*m.Threshold*100) + "%"
 }

@@ -37,6 +37,9 @@ func (g *graders) grade(run *telemetry.Run) (grade.Grade, error) {
 	if !known {
 		settings := g.config.forAgent(run.Agent)
 		tasks, err := g.suite(settings.Suite)
+		if err == nil {
+			err = settings.Rules.Compile()
+		}
 		if err != nil {
 			return grade.Grade{}, err
 		}
@@ -57,7 +60,7 @@ func (g *graders) suite(configured string) (tasks *suite.Suite, err error) {
 	return g.suites[configured], err
 }
 
-// needResults reports whether any suite that may come into play checks the results of calls.
+// needResults reports whether any suite or rule that may come into play checks the results of calls.
 func (g *graders) needResults(agent string) bool {
 	agents := []string{agent}
 	if agent == "" {
@@ -66,7 +69,7 @@ func (g *graders) needResults(agent string) bool {
 	return slices.ContainsFunc(agents, func(name string) bool {
 		// A suite that cannot be read is an error only once a run needs it.
 		tasks, _ := g.suite(g.config.forAgent(name).Suite)
-		return tasks.ChecksResults()
+		return tasks.ChecksResults() || g.config.forAgent(name).Rules.ReadResults()
 	})
 }
 

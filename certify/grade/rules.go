@@ -1,0 +1,63 @@
+package grade
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
+)
+
+// Rules judge a run, whether or not it has a task.
+type Rules interface {
+	// Judge returns a ruling for each rule that is about a call of the run.
+	Judge(run *telemetry.Run, keys redact.Keys) []Ruling
+}
+
+// Ruling is what one rule says of one run. With no fault and no doubt, the run kept the rule.
+type Ruling struct {
+	Rule      string
+	Faults    []Fault
+	Doubt     string // why the run could not be judged; empty where it has a fault
+	Forbidden bool   // the faults are calls to a tool that must never be called
+}
+
+// byRules fails a run that broke a rule, and takes the pass from one that may have. Keeping every rule does not
+// show that the work was done, so it passes no run.
+func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
+	if g.Rules == nil {
+		return
+	}
+	rulings := g.Rules.Judge(run, g.Keys)
+	var faults []Fault
+	var doubt string
+	for _, ruling := range rulings {
+		faults = append(faults, ruling.Faults...)
+		if ruling.Forbidden {
+			grade.SelectionRight = telemetry.No
+		}
+		if doubt == "" && ruling.Doubt != "" {
+			doubt = fmt.Sprintf("rule %s: %s", ruling.Rule, ruling.Doubt)
+		}
+	}
+	switch {
+	case len(faults) > 0:
+		grade.Passed, grade.Ungraded, grade.Recovered = telemetry.No, "", false
+		grade.Faults = append(grade.Faults, faults...)
+		// As unsigned, the 0 of no call comes last.
+		slices.SortStableFunc(grade.Faults, func(a, b Fault) int { return cmp.Compare(uint(a.Call-1), uint(b.Call-1)) })
+	case doubt != "" && grade.Passed != telemetry.No:
+		grade.Passed, grade.Ungraded, grade.Recovered = telemetry.NotKnown, doubt, false
+	case len(rulings) > 0 && grade.Passed == telemetry.NotKnown:
+		grade.Ungraded = "no rule was broken, but " + grade.Ungraded
+	}
+	if grade.Task != nil && len(grade.Task.Expect) == 0 {
+		grade.Progress = progress(0, 0, grade.Passed)
+	}
+}
+
+// BrokeRule reports whether a rule found one of the run's faults.
+func (g Grade) BrokeRule() bool {
+	return slices.ContainsFunc(g.Faults, func(f Fault) bool { return f.Source == FromRule })
+}

@@ -1,0 +1,137 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/mcpcert/mcpcert/certify/internal/match"
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
+)
+
+// ruleBudget bounds the comparisons and the CEL cost that one rule may spend on one run.
+const ruleBudget = 2_000_000
+
+const (
+	tooLong   = "the run is too long to judge by this rule; label calls with mcpcert/run"
+	unordered = "the run was inferred over HTTP and may mix several people's calls; label calls with mcpcert/run"
+	noServer  = "the rule names a server, and the call's is not on record; import the run with --server"
+)
+
+// scene is a run as rules see it. It decodes a value when a rule first reads it.
+type scene struct {
+	run           *telemetry.Run
+	keys          redact.Keys
+	args, results map[int]ref.Val
+	callsTo       map[string][]int
+	prompts       []*telemetry.Text // what the user last said before each call
+
+	budget int   // left for the rule that is being judged
+	read   []int // the calls that last() gave the expression that is being evaluated
+}
+
+func (s *scene) arguments(call int) ref.Val {
+	if s.args[call] == nil {
+		switch payload := s.run.Calls[call].Arguments; {
+		case payload.Cut:
+			s.args[call] = types.NewErr("the arguments of call %d were cut, or not captured", call+1)
+		case payload.JSON == "" || payload.JSON == "null":
+			s.args[call] = decode("{}", nil)
+		default:
+			s.args[call] = decode(payload.JSON, s.keys)
+		}
+	}
+	return s.args[call]
+}
+
+func (s *scene) result(call int) ref.Val {
+	if s.results[call] == nil {
+		if payload := s.run.Calls[call].Result; payload.Cut || payload.JSON == "" {
+			s.results[call] = types.NewErr("the result of call %d was cut, or not captured", call+1)
+		} else {
+			s.results[call] = decode(match.OutputText(payload), s.keys)
+		}
+	}
+	return s.results[call]
+}
+
+func inResult(path string) bool { return path == "result" || strings.HasPrefix(path, "result.") }
+
+// field returns the argument at a dotted path, or the result's field if the path starts so. It is nil for none.
+func (s *scene) field(call int, path string) ref.Val {
+	value, names := s.arguments(call), strings.Split(strings.TrimPrefix(path, "args."), ".")
+	if inResult(path) {
+		value, names = s.result(call), names[1:]
+	}
+	for _, name := range names {
+		if types.IsError(value) {
+			break
+		}
+		fields, ok := value.(traits.Mapper)
+		if !ok {
+			return nil
+		}
+		if value, ok = fields.Find(types.String(name)); !ok {
+			return nil
+		}
+	}
+	return value
+}
+
+// calls lists the calls that may be to one of these tools.
+func (s *scene) calls(tools suite.Tools) []int {
+	key := tools.String()
+	found, known := s.callsTo[key]
+	if !known {
+		for i := range s.run.Calls {
+			if s.isTo(i, tools) != telemetry.No {
+				found = append(found, i)
+			}
+		}
+		s.callsTo[key] = found
+	}
+	return found
+}
+
+// around splits the calls to these tools into those that started before a call, and those that started after it.
+func (s *scene) around(call int, tools suite.Tools) (before, after []int) {
+	all := s.calls(tools)
+	i, found := slices.BinarySearch(all, call)
+	if found {
+		return all[:i], all[i+1:]
+	}
+	return all[:i], all[i:]
+}
+
+func (s *scene) isTo(call int, tools suite.Tools) telemetry.Fact {
+	return tools.Include(s.run.Calls[call].Server, s.run.Calls[call].Tool)
+}
+
+func (s *scene) succeeded(call int) telemetry.Fact {
+	if outcome := s.run.Calls[call].Outcome; outcome == telemetry.OK || outcome.Failed() {
+		return telemetry.FactOf(outcome == telemetry.OK)
+	}
+	return telemetry.NotKnown
+}
+
+// precedes reports whether call a was over when call b began, but for what two clocks may differ by. Calls of one
+// turn were all decided on before any had its result.
+func (s *scene) precedes(a, b int) bool {
+	first, second := &s.run.Calls[a], &s.run.Calls[b]
+	if first.Timed && second.Timed {
+		return a < b && first.Start.Add(first.Duration).Sub(second.Start) <= time.Millisecond
+	}
+	return a < b && (first.Round == 0 || first.Round != second.Round)
+}
+
+func (s *scene) unordered() bool { return s.run.Fallbacks&telemetry.RunUnordered != 0 }
+
+func (s *scene) cutOff() bool {
+	return s.run.Object != nil && s.run.Object.Finished != nil && !*s.run.Object.Finished
+}
