@@ -1,16 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/journal"
 	"github.com/mcpcert/mcpcert/telemetry/recorder"
@@ -28,20 +26,25 @@ func newImportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import [flags] FILE...",
 		Short: "Record runs that were made without the proxy",
-		Long: `Import reads run objects, one a line, and records each run with the tool calls in its "messages", which are
-OpenAI or Anthropic chat messages. The file - is standard input. The flags give the labels that an object lacks.
+		Long: `Import records runs with their tool calls. It tells by itself which of these a file holds:
 
-With --tools, each call's tool and arguments are checked. Imported calls have no timings.
+  run objects, one a line, whose "messages" are OpenAI or Anthropic chat messages
+  OTLP JSON with GenAI or MCP spans; give all the files of a run in one command
+  the results of tau-bench or tau2-bench
+
+The file - is standard input. The flags give the labels that a file lacks. With --tools, each call's tool and
+arguments are checked. Only spans have the timings of calls.
 
 If any line of any file is bad, nothing is imported. Done twice, it changes nothing.`,
 		Example: `  mcpcert import --tools tools.json runs.jsonl
-  mcpcert import --agent support --release v7 monday.jsonl tuesday.jsonl`,
+  mcpcert import --agent support --release v7 monday.jsonl tuesday.jsonl
+  mcpcert import traces/*.json`,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			switch {
 			case len(files) == 0:
-				return errors.New("no file: name one that holds run objects, or - for standard input; see mcpcert import --help")
+				return errors.New("no file: name one that holds runs, or - for standard input; see mcpcert import --help")
 			case cmd.Flags().Changed("run"):
-				return errors.New(`--run cannot label an import: each object gives its own "run"`)
+				return errors.New("--run cannot label an import: each run has its own id")
 			}
 			return a.importRuns(cmd.Context(), &f, files)
 		},
@@ -63,31 +66,64 @@ func (a *app) importRuns(ctx context.Context, f *importFlags, files []string) er
 		return err
 	}
 	options.Labels, options.Server = f.Labels, f.server
-	summary := importSummary{flags: f}
+	place, err := a.findStore()
+	if err != nil {
+		return err
+	}
+	summary := importSummary{flags: f, runs: map[string]importedRun{}}
 	err = a.withStage(ctx, func(stage *journal.Stage) error {
 		summary.RunSink = stage
 		runs := recorder.NewRuns(&summary, options, tools)
-		importer := transcript.Importer{Labels: f.Labels}
-		for _, file := range files {
-			count, err := a.eachRun(ctx, file, importer.Read, func(run *transcript.Run) error {
-				return errors.Join(summary.add(runs.Import(run)), stage.Err())
-			})
+		return a.readImports(ctx, files, &summary, func(run *transcript.Run) error {
+			labels, err := runs.Import(run)
 			if err != nil {
-				return err
+				return missingLabel(err, labels, run.Format)
 			}
-			if count == 0 {
-				summary.empty = append(summary.empty, inputName(file))
-			}
-		}
-		if summary.runs == 0 {
-			return fmt.Errorf("%s: there is no run object to import", strings.Join(summary.empty, ", "))
-		}
-		return nil
+			summary.add(run, labels)
+			return cmp.Or(stage.Err(), ctx.Err())
+		})
 	})
 	if err == nil {
 		summary.print(a.stderr)
+		summary.warnOfAge(a.stderr, a.settleRetention(place))
 	}
 	return err
+}
+
+func (a *app) readImports(ctx context.Context, files []string, summary *importSummary, take func(*transcript.Run) error) error {
+	importer := transcript.Importer{Labels: summary.flags.Labels}
+	for _, file := range files {
+		spans := importer.Spans()
+		count, err := a.eachRun(ctx, file, importer.Read, take)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if count == 0 && importer.Spans() == spans {
+			summary.empty = append(summary.empty, inputName(file))
+		}
+	}
+	var err error
+	switch summary.unusedSpans, err = importer.Finish(take); {
+	case err != nil || len(summary.runs) > 0:
+		return err
+	case summary.unusedSpans > 0:
+		return fmt.Errorf("there is no run to import: of %s, none is a tool call, an agent's work or a conversation in "+
+			"OpenTelemetry's conventions for GenAI and MCP", counted(summary.unusedSpans, "span"))
+	}
+	return fmt.Errorf("%s: there is no run to import", strings.Join(summary.empty, ", "))
+}
+
+func missingLabel(err error, labels telemetry.Labels, format transcript.Format) error {
+	lack, them, flags := "", "it", "--release"
+	if errors.Is(err, recorder.ErrNoAgent) {
+		if flags = "--agent"; labels.Release == "" {
+			lack, them, flags = ` and no "release"`, "them", "--agent and --release"
+		}
+	}
+	if format == transcript.RunObjects {
+		return fmt.Errorf("%w%s: add %s to the object, or give %s", err, lack, them, flags)
+	}
+	return fmt.Errorf("%w%s: this %s file does not name %s, so give %s", err, lack, format, them, flags)
 }
 
 func (a *app) readTools(file string) ([]telemetry.Tool, error) {
@@ -100,83 +136,4 @@ func (a *app) readTools(file string) ([]telemetry.Tool, error) {
 	}
 	defer input.Close()
 	return transcript.ReadTools(input, inputName(file))
-}
-
-// importSummary counts what goes to the stage.
-type importSummary struct {
-	recorder.RunSink
-	flags *importFlags
-
-	runs, ownLabels                     int
-	calls, failed, expected, unanswered int
-	unlisted, invalid, argumentsUnsure  int
-	releases                            []string // the first few
-	empty                               []string // files
-}
-
-const releasesShown = 5
-
-func (s *importSummary) add(labels telemetry.Labels, err error) error {
-	switch {
-	case errors.Is(err, recorder.ErrNoAgent) && labels.Release == "":
-		return fmt.Errorf(`%w and no "release": add them to the object, or give --agent and --release`, err)
-	case errors.Is(err, recorder.ErrNoAgent):
-		return fmt.Errorf("%w: add it to the object, or give --agent", err)
-	case err != nil:
-		return fmt.Errorf("%w: add it to the object, or give --release", err)
-	}
-	s.runs++
-	asked := s.flags.Or(labels)
-	if asked.Agent != labels.Agent || asked.Release != labels.Release || asked.Task != labels.Task {
-		s.ownLabels++
-	}
-	release := termtext.Line(labels.Agent+" "+labels.Release, 60)
-	if len(s.releases) <= releasesShown && !slices.Contains(s.releases, release) {
-		s.releases = append(s.releases, release)
-	}
-	return nil
-}
-
-func (s *importSummary) Call(call *telemetry.Call) {
-	count := func(n *int, holds bool) {
-		if holds {
-			*n++
-		}
-	}
-	s.calls++
-	count(&s.failed, call.Outcome.Failed() && !call.Expected)
-	count(&s.expected, call.Expected)
-	count(&s.unanswered, call.Outcome == telemetry.Unknown)
-	count(&s.unlisted, call.KnownTool == telemetry.No)
-	count(&s.invalid, call.ValidArguments == telemetry.No)
-	count(&s.argumentsUnsure, call.KnownTool == telemetry.Yes && call.ValidArguments == telemetry.NotKnown)
-	s.RunSink.Call(call)
-}
-
-func (s *importSummary) print(w io.Writer) {
-	if len(s.releases) > releasesShown {
-		s.releases[releasesShown] = "and more"
-	}
-	fmt.Fprintf(w, "Imported %s of %s, with %s.\n",
-		counted(s.runs, "run"), strings.Join(s.releases, ", "), counted(s.calls, "tool call"))
-	for _, line := range []struct {
-		n          int
-		noun, text string
-	}{
-		{s.failed, "call", "failed"},
-		{s.expected, "call", "failed as expected_errors allow"},
-		{s.unanswered, "call", "had no result, and so an unknown outcome"},
-		{s.unlisted, "call", "named a tool that is not in " + s.flags.tools},
-		{s.invalid, "call", "had arguments that miss the tool's schema"},
-		{s.argumentsUnsure, "call", "could not be checked: no usable schema, or arguments past the limits"},
-		{s.ownLabels, "run", "kept labels that differ from the flags: an object's own come first"},
-		{len(s.empty), "file", "held no run object: " + strings.Join(s.empty, ", ")},
-	} {
-		if line.n > 0 {
-			fmt.Fprintf(w, "  %s %s.\n", counted(line.n, line.noun), line.text)
-		}
-	}
-	if s.calls > 0 && s.flags.tools == "" {
-		fmt.Fprintln(w, "Tool names and arguments were not checked. To check them, import again with --tools FILE.")
-	}
 }

@@ -72,7 +72,7 @@ func TestABadFileImportsNothing(t *testing.T) {
 	i.want(2, `broken:3: unknown key "anser"`, "", "annotate broken")
 	i.want(2, "missing", "", labelled+"good missing")
 	i.want(2, "tools:1:", "", labelled+"--tools tools good")
-	i.want(2, "empty: there is no run object", "", labelled+"empty")
+	i.want(2, "empty: there is no run to import", "", labelled+"empty")
 	i.want(2, "--run", "", labelled+"--run r good")
 	i.want(2, "no file", "", labelled)
 	i.want(2, "good:1: the run has no \"agent\" and no \"release\"", "", "import good")

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -83,11 +84,11 @@ func (r *Runs) Import(run *transcript.Run) (telemetry.Labels, error) {
 		calls[i] = r.importCall(span, run, i, &content)
 	}
 	object := content.object(run.Object)
-	object.Imported = object.Messages != nil // with no messages, an earlier import's calls stand
+	object.Imported = object.Messages != nil || len(calls) > 0 // with neither, an earlier import's calls stand
 	note := r.note(span, object, calls)
 	r.sink.Note(note)
 	for _, call := range calls {
-		call.TraceID, call.ImportedAt = note.TraceID, note.Start
+		call.TraceID, call.ImportedAt = cmp.Or(call.TraceID, note.TraceID), note.Start
 		call.SpanID = spanOf("call", note.SpanID.String(), strconv.Itoa(call.Position))
 		r.sink.Call(call)
 	}
@@ -114,6 +115,9 @@ func (r *Runs) note(span telemetry.Span, object telemetry.RunObject, calls []*te
 		facts := encode([]any{c.KnownTool, c.ValidArguments, c.ValidResult, c.ReadOnly, c.Idempotent, c.Expected, c.Round})
 		sum := digest(c.Server, c.Tool, c.Arguments.JSON, c.Result.JSON, string(c.Outcome), c.Error, c.Mismatch, string(facts))
 		hash.Write(sum[:])
+		if c.TraceID.IsValid() {
+			hash.Write(encode([]any{c.TraceID, c.ParentID, c.Start, c.Duration, c.Timed, c.ErrorType}))
+		}
 	}
 	r.last = later(r.last)
 	span.Start, span.TraceID = r.last, traceOf(span.Run)
@@ -123,18 +127,18 @@ func (r *Runs) note(span telemetry.Span, object telemetry.RunObject, calls []*te
 
 func (c *capturer) object(object telemetry.RunObject) telemetry.RunObject {
 	if object.Prompt != nil {
-		object.Prompt = new(c.text(object.Prompt.Text))
+		object.Prompt = new(c.recapture(*object.Prompt))
 	}
 	object.Messages = slices.Clone(object.Messages)
 	for i := range object.Messages {
 		message := &object.Messages[i]
-		message.Text, message.Tools = c.text(message.Text.Text), slices.Clone(message.Tools)
+		message.Text, message.Tools = c.recapture(message.Text), slices.Clone(message.Tools)
 		for j, tool := range message.Tools {
 			message.Tools[j] = label(tool)
 		}
 	}
 	if object.Answer != nil {
-		object.Answer = new(c.text(object.Answer.Text))
+		object.Answer = new(c.recapture(*object.Answer))
 	}
 	tags := make(map[string]string, len(object.Tags))
 	for _, name := range slices.Sorted(maps.Keys(object.Tags)) {
@@ -143,6 +147,13 @@ func (c *capturer) object(object telemetry.RunObject) telemetry.RunObject {
 	}
 	object.Tags = tags
 	return object
+}
+
+// recapture keeps in mind that a text was cut before it came here.
+func (c *capturer) recapture(given telemetry.Text) telemetry.Text {
+	text := c.text(given.Text)
+	text.Cut = text.Cut || given.Cut
+	return text
 }
 
 func encode(value any) []byte {

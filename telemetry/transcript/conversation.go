@@ -78,6 +78,7 @@ func (c *conversation) addContent(m *message) (said string, results int, err err
 		return "", 0, err
 	}
 	var texts []string
+	answered := false
 	for _, p := range parts {
 		switch {
 		case p.isText():
@@ -85,12 +86,15 @@ func (c *conversation) addContent(m *message) (said string, results int, err err
 		case p.Type == "refusal":
 			texts = append(texts, p.Refusal)
 		case p.Type == "tool_use" || p.Type == "mcp_tool_use":
+			if answered {
+				c.round, answered = c.round+1, false // Anthropic's connector goes on in the same message
+			}
 			// LangChain keeps Anthropic's blocks beside its own list of the same calls.
 			if len(m.ToolCalls) == 0 {
-				err = c.call(p.ID.text(), function{Name: p.Name, Input: p.Input})
+				err = c.call(p.ID.text(), function{Name: p.Name, Input: p.Input, server: p.Server})
 			}
 		case p.Type == "tool_result" || p.Type == "mcp_tool_result":
-			results++
+			results, answered = results+1, true
 			err = c.answer(p.ToolUseID.text(), "", p.Content, p.IsError)
 		}
 		if err != nil {
@@ -123,7 +127,7 @@ func (c *conversation) call(id string, f function) error {
 	for _, key := range []clue{{byOrder, ""}, {byID, id}, {byTool, f.Name}} {
 		c.waiting[key] = append(c.waiting[key], len(c.calls))
 	}
-	call := Call{Tool: f.Name, Round: c.round}
+	call := Call{Tool: f.Name, Server: f.server, Round: c.round}
 	if arguments := f.Arguments.or(f.Input).text(); arguments != "" {
 		call.Arguments = []byte(arguments)
 	}

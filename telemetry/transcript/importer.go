@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"fmt"
 	"io"
 	"iter"
 
@@ -19,17 +20,24 @@ const (
 	OTLP
 )
 
+func (f Format) String() string {
+	return [...]string{"run objects", "tau-bench", "tau2-bench", "OTLP"}[f]
+}
+
 // Importer reads runs in every format, and tells the formats apart by their keys.
 type Importer struct {
 	// Labels are the user's. They come before what a file only implies, such as a model's name for the release.
 	Labels telemetry.Labels
+
+	spans spanSet
 }
 
-// Read streams the runs in r. An error starts with name and the line, and ends the stream.
+// Read streams the runs in r. An error starts with name and the line, and ends the stream. Spans are kept for
+// Finish, since a later file may hold more of their runs.
 func (i *Importer) Read(r io.Reader, name string) iter.Seq2[*Run, error] {
 	return func(yield func(*Run, error) bool) {
 		tau2 := tau2File{given: i.Labels}
-		for o, err := range jsonfile.Objects(r, name, tau2List) {
+		for o, err := range jsonfile.Objects(r, name, tau2List, spansList, logsList, metricsList) {
 			var runs []*Run
 			if err == nil {
 				runs, err = i.take(o, &tau2)
@@ -48,8 +56,13 @@ func (i *Importer) Read(r io.Reader, name string) iter.Seq2[*Run, error] {
 }
 
 func (i *Importer) take(o jsonfile.Object, tau2 *tau2File) ([]*Run, error) {
-	if o.List == tau2List {
+	switch {
+	case o.List == tau2List:
 		return tau2.take(o)
+	case o.List == spansList && o.Part == jsonfile.Item:
+		return nil, i.spans.read(o)
+	case o.List != "":
+		return nil, o.SyntaxError()
 	}
 	var has struct {
 		Run        present `json:"run"`
@@ -66,6 +79,33 @@ func (i *Importer) take(o jsonfile.Object, tau2 *tau2File) ([]*Run, error) {
 		return one(tau2.parse(o))
 	}
 	return one(parseRun(o))
+}
+
+// Spans returns how many spans have been read.
+func (i *Importer) Spans() int { return i.spans.sendings }
+
+// Finish gives take the runs that the spans of all files make, and returns how many spans were part of none. An error
+// starts with a file and a line.
+func (i *Importer) Finish(take func(*Run) error) (unused int, err error) {
+	unused = len(i.spans.all)
+	ids, spansOf := i.spans.group()
+	for _, id := range ids {
+		spans := spansOf[id]
+		run, err := runOfSpans(id, spans, i.Labels)
+		if err != nil {
+			return 0, err
+		}
+		if run == nil {
+			continue
+		}
+		if err := take(run); err != nil {
+			return 0, fmt.Errorf("%s:%d: %w", spans[0].file, spans[0].line, err)
+		}
+		for _, s := range spans {
+			unused -= 1 + len(s.views)
+		}
+	}
+	return unused, nil
 }
 
 func one(run *Run, err error) ([]*Run, error) { return []*Run{run}, err }

@@ -72,6 +72,7 @@ type function struct {
 	Name      string `json:"name"`
 	Arguments value  `json:"arguments"`
 	Input     value  `json:"input"`
+	server    string
 }
 
 func (c toolCall) called() function {
@@ -92,6 +93,7 @@ type part struct {
 	ID        value  `json:"id"`
 	Name      string `json:"name"`
 	Input     value  `json:"input"`
+	Server    string `json:"server_name"`
 	ToolUseID value  `json:"tool_use_id"`
 	Content   value  `json:"content"`
 	IsError   value  `json:"is_error"`

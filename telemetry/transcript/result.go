@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/telemetry"
 )
 
 // toolResult is MCP's CallToolResult.
@@ -23,7 +25,7 @@ type textBlock struct {
 // mediaTypes are the parts other than text that a result may hold. They are kept as they are.
 var mediaTypes = []string{
 	"image", "image_url", "input_image", "audio", "input_audio", "file", "input_file", "document", "search_result",
-	"resource", "resource_link",
+	"resource", "resource_link", "tool_reference", "browser_state",
 }
 
 func (c *Call) setResult(content, isError value) error {
@@ -79,7 +81,7 @@ func normalizeParts(items []json.RawMessage) (texts []string, ok bool) {
 	return texts, true
 }
 
-func encode[T toolResult | textBlock | string](v T) []byte {
+func encode[T toolResult | textBlock | telemetry.RunObject | string | bool](v T) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -1,4 +1,4 @@
-// Package transcript reads run objects and tool lists from the files that users keep them in.
+// Package transcript reads runs and tool lists from the files that users keep them in.
 // It neither caps nor redacts: the recorder does.
 package transcript
 
@@ -10,7 +10,7 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// Run is one run object as it was read.
+// Run is one run as it was read.
 type Run struct {
 	telemetry.Labels
 	Format Format
@@ -21,7 +21,8 @@ type Run struct {
 
 // Call is a tool call in a conversation.
 type Call struct {
-	Tool string
+	Tool   string
+	Server string // empty unless the file names it
 	// Arguments are exactly as the model wrote them, so maybe not JSON, and empty if it wrote none.
 	Arguments []byte
 	// Result is an MCP CallToolResult made from the tool's message, and nil if that never came.
@@ -29,6 +30,9 @@ type Call struct {
 	Failed bool
 	Error  string // the text of a failed call's result
 	Round  int    // which of the assistant's messages made the call, from 1
+	// Span is what a trace says of the call, and nil if it is from no trace. Its payloads say only whether they are cut,
+	// its ParentID is the span that was read, and with no Outcome the result decides.
+	Span *telemetry.Call
 }
 
 // Read streams the run objects in r: JSON Lines, a JSON array, or objects printed over several lines. It holds one

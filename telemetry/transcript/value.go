@@ -53,3 +53,11 @@ func (v value) isNot(wanted string) error {
 }
 
 func quoted(text string) value { return encode(text) }
+
+// loose returns text itself if it is JSON, and else as a string.
+func loose(text string) value {
+	if trimmed := bytes.TrimSpace([]byte(text)); json.Valid(trimmed) {
+		return trimmed
+	}
+	return quoted(text)
+}
