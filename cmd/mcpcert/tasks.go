@@ -1,0 +1,14 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newTasksCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tasks",
+		Short: "Make suites of tasks",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newTasksImportCommand(a))
+	return cmd
+}
