@@ -73,7 +73,7 @@ func (c checker) quantile(m *Metric, times stats.Times, q float64, b basis) {
 		return
 	}
 	m.N, m.EffectiveSize = times.N(), times.Within(0).EffectiveSize()
-	m.Value = seconds(times.Quantile(q))
+	m.Value, m.times = seconds(times.Quantile(q)), times
 	m.Low, m.High = seconds(times.Low(q, c.confidence)), seconds(times.High(q, c.confidence))
 	if m.Value == nil {
 		m.Reason = fmt.Sprintf("%s of %s got no answer, and so are within no limit",

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/certify/internal/stats"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -35,6 +36,10 @@ type Metric struct {
 	MoreTasks     int64            `json:"more_tasks,omitempty"`
 
 	waivable bool // with no data, turning it off is a fair way on
+
+	// These are for a comparison with another release.
+	byTask []score
+	times  stats.Times
 }
 
 // Unit is what a metric's numbers are.
@@ -133,5 +138,6 @@ func passKName(k int64) string { return passK + strconv.FormatInt(k, 10) }
 func compareMetrics(a, b Metric) int {
 	trialsA, _ := trialsOf(a.Name)
 	trialsB, _ := trialsOf(b.Name)
-	return cmp.Or(cmp.Compare(place(a.Name), place(b.Name)), cmp.Compare(trialsA, trialsB), cmp.Compare(a.Name, b.Name))
+	placeA, placeB := uint(place(a.Name)), uint(place(b.Name)) // one with no definition comes last
+	return cmp.Or(cmp.Compare(placeA, placeB), cmp.Compare(trialsA, trialsB), cmp.Compare(a.Name, b.Name))
 }

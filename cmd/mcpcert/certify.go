@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/certify/suite"
@@ -18,9 +19,16 @@ import (
 
 // certifyOptions say how to certify a release. The zero value takes the configuration's suite, and prints text.
 type certifyOptions struct {
-	suite  string
-	sample int
-	format format
+	suite    string
+	baseline string
+	sample   int
+	format   format
+}
+
+func (o *certifyOptions) register(flags *pflag.FlagSet) {
+	o.format.register(flags)
+	flags.StringVar(&o.suite, "suite", "", "grade runs against the tasks in this `FILE`")
+	flags.IntVar(&o.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade only a sample of so many")
 }
 
 func newCertifyCommand(a *app) *cobra.Command {
@@ -32,20 +40,27 @@ func newCertifyCommand(a *app) *cobra.Command {
 		Long: `Certify holds the recorded runs of one release to your thresholds, prints a certificate and keeps it.
 
 A check fails when its value misses its threshold, and passes when its bound meets the threshold too. Otherwise it
-is inconclusive, and the certificate says what would settle it.
+is inconclusive, and the certificate says what would settle it. With --baseline, a release also fails when it is
+worse than that one beyond chance.
 
 With no --agent it takes the only one, and with no --release the one first seen last.
 Exit status: 0 pass, 1 fail, 2 could not do it, 3 inconclusive.`,
 		Example: `  mcpcert certify --agent support --suite support.yaml
   mcpcert certify --agent support --release v7 --since 24h
+  mcpcert certify --agent support --baseline previous
   mcpcert certify --format json | jq .metrics.error_rate`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.certify(cmd.Context(), &filters, options) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("baseline") && options.baseline == "" { // an unset variable must not turn the gate off
+				return errors.New("--baseline is empty; name a release, previous, or a certificate's file")
+			}
+			return a.certify(cmd.Context(), &filters, options)
+		},
 	}
 	filters.register(cmd.Flags())
-	options.format.register(cmd.Flags())
-	cmd.Flags().StringVar(&options.suite, "suite", "", "grade runs against the tasks in this `FILE`")
-	cmd.Flags().IntVar(&options.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade only a sample of so many")
+	options.register(cmd.Flags())
+	cmd.Flags().StringVar(&options.baseline, "baseline", "",
+		"fail if worse than this `RELEASE`: its name, previous, or the file of its certificate as JSON")
 	return cmd
 }
 
@@ -83,6 +98,24 @@ func (a *app) certify(ctx context.Context, filters *filterFlags, options certify
 func (a *app) certifyRelease(
 	ctx context.Context, store telemetry.Store, filter telemetry.Filter, options certifyOptions,
 ) (*certify.Certificate, error) {
+	request, err := a.certifyRequest(filter, options)
+	if err != nil {
+		return nil, err
+	}
+	if request.Baseline, err = readBaseline(ctx, store, filter.Agent, options.baseline); err != nil {
+		return nil, err
+	}
+	certificate, err := certify.Make(ctx, store, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := certificate.Keep(ctx, store); err != nil {
+		fmt.Fprintln(a.stderr, "mcpcert: warning: the certificate was not kept:", err)
+	}
+	return certificate, a.printCertificate(ctx, store, certificate, options.format)
+}
+
+func (a *app) certifyRequest(filter telemetry.Filter, options certifyOptions) (certify.Request, error) {
 	request := certify.Request{
 		Filter: filter, Settings: a.config.forAgent(filter.Agent), Sample: options.sample,
 		Keys: a.gradingKeys(), Now: time.Now(), Version: version(),
@@ -93,17 +126,10 @@ func (a *app) certifyRelease(
 	if path := request.Settings.Suite; path != "" {
 		var err error
 		if request.Suite, err = suite.Load(path); err != nil {
-			return nil, err
+			return request, err
 		}
 	}
-	certificate, err := certify.Make(ctx, store, request)
-	if err != nil {
-		return nil, err
-	}
-	if err := certificate.Keep(ctx, store); err != nil {
-		fmt.Fprintln(a.stderr, "mcpcert: warning: the certificate was not kept:", err)
-	}
-	return certificate, a.printCertificate(ctx, store, certificate, options.format)
+	return request, nil
 }
 
 // warnOfMisspeltAgent speaks up where an agent seems to miss its own settings by a slip.
