@@ -1,0 +1,55 @@
+package model
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/anthropics/anthropic-sdk-go"
+	"github.com/anthropics/anthropic-sdk-go/option"
+)
+
+type anthropicAPI struct {
+	Limits
+	service anthropic.MessageService
+}
+
+// newAnthropic makes the one service, not the SDK's client, which would look for credentials of its own.
+func newAnthropic(e endpoint) api {
+	options := []option.RequestOption{
+		option.WithBaseURL(e.url), option.WithHTTPClient(newHTTPClient()), option.WithMaxRetries(0),
+		// With no limit here the SDK refuses a large max_tokens. The one that counts is the context's.
+		option.WithRequestTimeout(time.Hour),
+	}
+	if e.key != "" {
+		options = append(options, option.WithAPIKey(e.key))
+	}
+	return &anthropicAPI{Limits: e.Limits, service: anthropic.NewMessageService(options...)}
+}
+
+func (a *anthropicAPI) try(ctx context.Context, request Request) (Reply, *http.Response, error) {
+	var response *http.Response
+	message, err := a.service.New(ctx, anthropic.MessageNewParams{
+		Model: a.Name, MaxTokens: int64(a.Output),
+		System:   []anthropic.TextBlockParam{{Text: request.Instructions}},
+		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(request.Data))},
+	}, option.WithResponseInto(&response))
+	if err != nil {
+		return Reply{}, response, err
+	}
+	if message == nil || len(message.Content) == 0 && message.StopReason == "" {
+		return Reply{}, response, errNoMessage
+	}
+	used, stop := message.Usage, message.StopReason
+	reply := Reply{
+		Refused: stop == anthropic.StopReasonRefusal,
+		CutOff:  stop == anthropic.StopReasonMaxTokens || stop == anthropic.StopReasonModelContextWindowExceeded,
+		Usage:   Usage{used.InputTokens + used.CacheCreationInputTokens + used.CacheReadInputTokens, used.OutputTokens},
+	}
+	for _, block := range message.Content {
+		if block.Type == "text" {
+			reply.Text += block.Text
+		}
+	}
+	return reply, response, nil
+}

@@ -1,0 +1,101 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	firstBackoff = 500 * time.Millisecond
+	longestWait  = 2 * time.Minute
+)
+
+// client retries for both SDKs. Their own retries would not hold the other requests back, nor try again after a
+// time-out, and would wait on a quota that is spent.
+type client struct {
+	api
+	endpoint
+	timeout time.Duration
+	retries int
+
+	reached atomic.Bool // the server has answered before
+	mu      sync.Mutex
+	resume  time.Time // the server asked for no request before it
+}
+
+func (c *client) Ask(ctx context.Context, request Request) (Reply, error) {
+	var pause time.Duration
+	for tries := 1; ; tries++ {
+		if err := c.wait(ctx, pause); err != nil {
+			return Reply{}, err
+		}
+		reply, failed := c.once(ctx, request)
+		switch {
+		case failed == nil:
+			return reply, nil
+		case ctx.Err() != nil:
+			return Reply{}, ctx.Err()
+		case failed.unusable:
+			return Reply{}, fmt.Errorf("%w: %s", ErrUnusable, failed.text)
+		case !failed.passing || c.retries == 0:
+			return Reply{}, failed
+		case failed.retryAfter > longestWait:
+			return Reply{}, fmt.Errorf("%w: %s; it asks for a wait of %s", ErrUnusable, failed.text,
+				failed.retryAfter.Round(time.Second))
+		case tries > c.retries:
+			return Reply{}, fmt.Errorf("%w (tried %d times)", failed, tries)
+		case failed.retryAfter > 0:
+			pause = 0
+			c.holdAll(failed.retryAfter)
+		default:
+			backoff := min(firstBackoff<<min(tries-1, 10), longestWait)
+			pause = backoff - rand.N(backoff/4)
+		}
+	}
+}
+
+func (c *client) once(ctx context.Context, request Request) (Reply, *failure) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	reply, response, err := c.try(ctx, request)
+	if err != nil {
+		failed := c.explain(response, err)
+		c.reached.CompareAndSwap(false, response != nil && !failed.unusable)
+		return Reply{}, failed
+	}
+	c.reached.Store(true)
+	reply.Usage.Input = cmp.Or(max(reply.Usage.Input, 0), request.Tokens())
+	reply.Usage.Output = cmp.Or(max(reply.Usage.Output, 0), int64(len(reply.Text)/BytesAToken))
+	return reply, nil
+}
+
+func (c *client) holdAll(wait time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if resume := time.Now().Add(wait); resume.After(c.resume) {
+		c.resume = resume
+	}
+}
+
+// wait sleeps for the pause, and then for as long as the server has asked.
+func (c *client) wait(ctx context.Context, pause time.Duration) error {
+	for {
+		c.mu.Lock()
+		pause = max(pause, time.Until(c.resume))
+		c.mu.Unlock()
+		if pause <= 0 {
+			return ctx.Err()
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+			pause = 0
+		}
+	}
+}
