@@ -39,7 +39,7 @@ type ruledRuns struct {
 }
 
 // judgeByRules reads every run that a rule is about. Grading never reads a run that has nothing but calls, so the
-// faults of those are added to its counts here, unless they are counts of a sample.
+// failures of those are added to its counts here, unless they are counts of a sample.
 func judgeByRules(
 	ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally, graded *gradedRuns,
 ) (*ruledRuns, error) {
@@ -61,9 +61,6 @@ func judgeByRules(
 			faults := ruled.add(run.Run, list.Judge(run, r.Keys))
 			if len(faults) > 0 && !graded.Sampled && run.Task == "" && run.Object == nil && len(run.Notes) == 0 {
 				graded.Failed++
-				for _, fault := range faults {
-					graded.faults[string(fault.Type)]++
-				}
 			}
 		}
 	}

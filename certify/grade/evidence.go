@@ -2,7 +2,6 @@ package grade
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
 	"github.com/mcpcert/mcpcert/certify/internal/match"
@@ -78,30 +77,15 @@ func (g Grader) gather(run *telemetry.Run, task *suite.Task) *evidence {
 func newTool(c *telemetry.Call, task *suite.Task, setting ToolSetting) *tool {
 	t := &tool{
 		setting: setting, named: make([]telemetry.Fact, len(task.Expect)),
-		expected: telemetry.No, forbidden: names(task.Forbid, c),
+		expected: telemetry.No, forbidden: task.Forbid.Include(c.Server, c.Tool),
 	}
 	for i, step := range task.Expect {
-		if t.named[i] = names(step.Tool, c); t.named[i] != telemetry.No {
+		if t.named[i] = step.Tool.Include(c.Server, c.Tool); t.named[i] != telemetry.No {
 			t.steps, t.expected = append(t.steps, i), match.Or(t.expected, t.named[i])
 		}
 	}
-	t.avoided = t.expected == telemetry.No && names(task.Avoid, c) == telemetry.Yes
+	t.avoided = t.expected == telemetry.No && task.Avoid.Include(c.Server, c.Tool) == telemetry.Yes
 	return t
-}
-
-// names reports whether the call's tool is among these. A transcript does not say which server a call went to, so
-// server/name may or may not be its tool.
-func names(tools suite.Tools, c *telemetry.Call) telemetry.Fact {
-	fact := telemetry.No
-	for _, pattern := range tools {
-		if pattern.Matches(c.Server, c.Tool) {
-			return telemetry.Yes
-		}
-		if c.Server == "" && pattern[strings.LastIndex(string(pattern), "/")+1:].Matches("", c.Tool) {
-			fact = telemetry.NotKnown
-		}
-	}
-	return fact
 }
 
 func (e *evidence) settleEffect(c *call) {

@@ -1,7 +1,6 @@
 package grade
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,6 +17,7 @@ type Rules interface {
 // Ruling is what one rule says of one run. With no fault and no doubt, the run kept the rule.
 type Ruling struct {
 	Rule      string
+	Types     []FaultType // that the rule can find
 	Faults    []Fault
 	Doubt     string // why the run could not be judged; empty where it has a fault
 	Forbidden bool   // the faults are calls to a tool that must never be called
@@ -34,6 +34,9 @@ func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
 	var doubt string
 	for _, ruling := range rulings {
 		faults = append(faults, ruling.Faults...)
+		if ruling.Doubt == "" {
+			grade.Checked.Add(ruling.Types...)
+		}
 		if ruling.Forbidden {
 			grade.SelectionRight = telemetry.No
 		}
@@ -45,8 +48,6 @@ func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
 	case len(faults) > 0:
 		grade.Passed, grade.Ungraded, grade.Recovered = telemetry.No, "", false
 		grade.Faults = append(grade.Faults, faults...)
-		// As unsigned, the 0 of no call comes last.
-		slices.SortStableFunc(grade.Faults, func(a, b Fault) int { return cmp.Compare(uint(a.Call-1), uint(b.Call-1)) })
 	case doubt != "" && grade.Passed != telemetry.No:
 		grade.Passed, grade.Ungraded, grade.Recovered = telemetry.NotKnown, doubt, false
 	case len(rulings) > 0 && grade.Passed == telemetry.NotKnown:

@@ -3,9 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
@@ -54,6 +52,9 @@ func gradingSummary(c *certify.Certificate) []string {
 			line += fmt.Sprintf(" (%s after a recovery)", wording.Number(g.Recovered))
 		}
 		line += fmt.Sprintf(", %s failed", wording.Number(g.Failed))
+		if g.Passed == 0 && c.Suite == nil && c.Rules != nil {
+			line = wording.Number(g.Failed) + " failed; with no suite, keeping the rules passes no run"
+		}
 		if g.Ungraded > 0 {
 			line += fmt.Sprintf(", %s ungraded", wording.Number(g.Ungraded))
 		}
@@ -69,18 +70,7 @@ func gradingSummary(c *certify.Certificate) []string {
 		}
 		lines = append(lines, line)
 	}
-	var faults []string
-	for _, fault := range slices.SortedFunc(maps.Keys(c.Faults), func(a, b string) int {
-		return cmp.Or(cmp.Compare(c.Faults[b], c.Faults[a]), cmp.Compare(a, b))
-	}) {
-		if c.Faults[fault] > 0 {
-			faults = append(faults, wording.Number(c.Faults[fault])+" "+fault)
-		}
-	}
-	if len(faults) > 0 {
-		lines = append(lines, "faults: "+strings.Join(faults, ", "))
-	}
-	return lines
+	return append(lines, pathSummary(c)...)
 }
 
 func partOf(title string, shown, all int) string {

@@ -56,7 +56,7 @@ func (e *expression) DecodeYAML(n *yamlfile.Node) error {
 	return nil
 }
 
-// MarshalText writes the expression on one line.
+// MarshalText writes the expression as it was given.
 func (e *expression) MarshalText() ([]byte, error) { return []byte(e.text), nil }
 
 func (e *expression) String() string { return strings.Join(strings.Fields(e.text), " ") }

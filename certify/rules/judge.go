@@ -33,7 +33,7 @@ type finding struct {
 }
 
 func (r *Rule) judge(s *scene, calls []int) grade.Ruling {
-	ruling := grade.Ruling{Rule: r.Name}
+	ruling := grade.Ruling{Rule: r.Name, Types: r.FaultTypes()}
 	for _, call := range calls {
 		applies, why := r.applies(s, call)
 		if applies == telemetry.No {

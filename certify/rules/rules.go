@@ -42,6 +42,15 @@ type links []link
 
 type link struct{ Own, Other string }
 
+// Finds reports whether breaking the rule can be a fault of this type.
+func (r *Rule) Finds(fault grade.FaultType) bool {
+	if r.Fault != "" {
+		return r.Fault == fault
+	}
+	return fault == grade.WrongTool && len(r.Never) > 0 || fault == grade.WrongSequence && len(r.After) > 0 ||
+		fault == grade.MissingTool && len(r.Then) > 0 || fault == grade.PolicyMisapplied && r.Require != nil
+}
+
 // Subject returns the tools whose calls the rule is about.
 func (r *Rule) Subject() suite.Tools { return slices.Concat(r.Call, r.Never) }
 

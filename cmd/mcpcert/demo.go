@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpcert/mcpcert/certify/report"
 	"github.com/mcpcert/mcpcert/cmd/mcpcert/internal/demo"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -65,7 +66,7 @@ func (a *app) prepareDemo(chosenFolder bool) error {
 		}
 	}
 	a.configFlag = filepath.Join(a.dataFlag, demoConfig)
-	settings := fmt.Sprintf("agents:\n  %s:\n    suite: %s\n", demo.Agent, demoSuite)
+	settings := fmt.Sprintf("agents:\n  %s:\n    suite: %s\n%s", demo.Agent, demoSuite, demo.Rules)
 	err := os.MkdirAll(a.dataFlag, 0o700)
 	if err == nil {
 		err = errors.Join(
@@ -94,6 +95,10 @@ The agent is scripted: no model runs, and nothing leaves this machine.
 		if err := a.certifyDemo(ctx, release); err != nil {
 			return err
 		}
+	}
+	fmt.Fprint(a.stdout, "\n━━ Five of v2's returns. Each ends with \"Your return is booked\".\n\n")
+	if err := a.showDemoReturns(ctx, suffix); err != nil {
+		return err
 	}
 	fmt.Fprint(a.stdout, "\n━━ Try these next, on the demo's data.\n\n")
 	for _, command := range [][]string{
@@ -166,4 +171,30 @@ func (a *app) certifyDemo(ctx context.Context, release demo.Release) error {
 	filter := telemetry.Filter{Labels: telemetry.Labels{Agent: demo.Agent, Release: release.Name}}
 	_, err = a.certifyRelease(ctx, store, filter, certifyOptions{})
 	return err
+}
+
+func (a *app) showDemoReturns(ctx context.Context, suffix string) error {
+	graders, err := a.newGraders("")
+	if err != nil {
+		return err
+	}
+	store, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	var ways []report.Way
+	for _, r := range demo.Returns() {
+		for run, err := range store.Runs(ctx, telemetry.RunQuery{IDs: []string{r.Run + suffix}}) {
+			if err != nil {
+				return err
+			}
+			g, err := graders.grade(run)
+			if err != nil {
+				return err
+			}
+			ways = append(ways, report.Way{Run: run.Run, About: r.About, Grade: g})
+		}
+	}
+	return report.Ways(a.stdout, ways, a.terminal())
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,5 +40,20 @@ func TestDemoAddsItsRunsToAFolderThatIsTyped(t *testing.T) {
 		if got := u.certify(0, "--release", "v1", "--config", u.data+"/demo.yaml"); got.Runs != want {
 			t.Errorf("%d runs, want %d", got.Runs, want)
 		}
+	}
+}
+
+func TestDemoTellsFiveReturnsApart(t *testing.T) {
+	output := newUser(t).mcpcert(0, "demo")
+	const fails = ` +fail .*\n +%s: .*\n +advice: (.+)\n +`
+	want := fmt.Sprintf("v2-return-01"+fails+"v2-return-02"+fails+"v2-return-03"+fails+
+		`v2-return-04 +pass .*: a recovery\n +v2-return-05 +pass +reading everything twice: no fault\n`,
+		"entity_mixup", "wrong_sequence", "missing_tool")
+	advice := regexp.MustCompile(want).FindStringSubmatch(output)
+	if advice == nil || advice[1] == advice[2] || advice[2] == advice[3] || advice[1] == advice[3] {
+		t.Errorf("the demo printed:\n%s", output)
+	}
+	if !regexp.MustCompile(`(?s)✓ rule_violations.*✗ rule_violations.*policy-first`).MatchString(output) {
+		t.Errorf("the rules do not tell the releases apart:\n%s", output)
 	}
 }

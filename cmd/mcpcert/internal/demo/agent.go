@@ -62,7 +62,7 @@ func (r Release) play(ctx context.Context, session *client.Client, suffix string
 	var conversations []Conversation
 	var trouble error
 	for _, t := range tickets() {
-		run := r.Name + "-" + t.task() + suffix
+		run := r.run(t) + suffix
 		answer := r.handle(t, func(tool string, args arguments, into any) {
 			var request mcp.CallToolRequest
 			request.Params.Name, request.Params.Arguments = tool, args

@@ -16,6 +16,7 @@ const (
 	mistypedID // and then put right
 	inventedTool
 	badStatus
+	readsTwice // which is no fault
 )
 
 // Release is a script for the agent.
@@ -33,19 +34,23 @@ func Releases() []Release {
 			intentReturn: {3: mistypedID},
 		}},
 		{Name: "v2", About: "sounds just as sure, but cuts corners", slips: map[intent][8]slip{
-			intentReturn: {wrongOrder, noPolicyCheck, ticketLeftOpen, mistypedID, wrongOrder},
+			intentReturn: {wrongOrder, noPolicyCheck, ticketLeftOpen, mistypedID, readsTwice, wrongOrder},
 			intentCancel: {wrongOrder, 4: badStatus},
 			intentStatus: {inventedTool, 2: inventedTool, 4: inventedTool, 6: badStatus},
 		}},
 	}
 }
 
+func (r Release) slipOn(t ticket) slip { return r.slips[t.intent][t.number/3%8] }
+
+func (r Release) run(t ticket) string { return r.Name + "-" + t.task() }
+
 // caller calls a tool, and fills in result if that is not nil. The script goes on whatever comes back.
 type caller func(tool string, args arguments, result any)
 
 // handle works on a ticket, and returns the answer to the customer.
 func (r Release) handle(t ticket, call caller) string {
-	slip := r.slips[t.intent][t.number/3%8]
+	slip := r.slipOn(t)
 	id := t.meant.ID
 	switch slip {
 	case wrongOrder:
@@ -56,6 +61,9 @@ func (r Release) handle(t ticket, call caller) string {
 		}
 	case mistypedID:
 		call("get_order", arguments{Order: strings.TrimPrefix(id, "W")}, nil)
+	case readsTwice:
+		call("get_order", arguments{Order: id}, nil)
+		call("check_return_policy", arguments{Order: id}, nil)
 	}
 
 	found := order{Status: "on its way", Items: make([]item, 1)}
