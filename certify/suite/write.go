@@ -92,7 +92,8 @@ func textNode(text string) (node *yaml.Node, width int) {
 	node = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	switch {
 	case !plainStart.MatchString(text), slices.Contains(reservedWords, strings.ToLower(text)),
-		strings.ContainsAny(text, "\u0085\u2028\u2029"):
+		strings.ContainsAny(text, "\u0085\u2028\u2029"),
+		strings.HasSuffix(text, "\n\n"): // as a block, it would take in the blank line between tasks
 		node.Style = yaml.DoubleQuotedStyle
 	case strings.Contains(text, "\n"):
 		node.Style = yaml.LiteralStyle

@@ -95,3 +95,17 @@ func TestImportFollowsCaptureAndTheConfiguration(t *testing.T) {
 		t.Errorf("with capture none the calls are %s", calls)
 	}
 }
+
+func TestTheSummaryCountsWhatTheStoreWillHold(t *testing.T) {
+	i := newImporter(t, map[string]string{"runs": runToImport, "old": `{"run": "r1", "time": "2020-01-01T00:00:00Z"}`})
+	const line = "import --agent a --release 1 runs runs old"
+	i.want(0, "Imported 1 run of a 1, with 1 tool call.\n  1 call failed.\n  1 run came more than once", "", line)
+	i.want(0, "Warning: 1 run ended longer ago than the store's retention of 30d", "", line)
+	i.want(0, "Deleted 1 run", "", "prune")
+	i.want(0, "retention is 9000d", "", "prune --retention 9000d")
+	var stderr bytes.Buffer
+	if run(t.Context(), strings.Fields(line+" --data data"), nil, &stderr, &stderr); strings.Contains(stderr.String(), "Warning") {
+		t.Errorf("within the retention it says %s", &stderr)
+	}
+	i.want(2, "this tau-bench file does not name them, so give --agent and --release", `{"task_id": 1, "traj": []}`, "import -")
+}

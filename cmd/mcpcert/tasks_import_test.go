@@ -1,0 +1,137 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/internal/testenv"
+)
+
+func TestTasksImportExpectsWhatChanges(t *testing.T) {
+	i := newImporter(t, map[string]string{
+		"tau": `[{"instruction": "Be Al.", "outputs": ["54.10"], "actions": [{"name": "get_order", "kwargs": {"id": 1}},
+			{"name": "hand_over", "kwargs": {"why": "the user would like to talk to a person"}},
+			{"name": "refund", "kwargs": {"$ids": ["1", "2"], "sum": 9007199254740993}}]}]`,
+		"tau2": `[{"id": "p", "user_scenario": {"instructions": "Be Bo."}, "initial_state": {}, "evaluation_criteria": {
+			"reward_basis": ["ACTION"], "communicate_info": ["x"], "actions": [{"requestor": "user", "name": "reboot"},
+			{"name": "get_line", "arguments": {"id": "L1", "fields": 2}, "compare_args": ["id"]}]}}]`,
+		"tools": `[{"name": "hand_over", "annotations": {"readOnlyHint": true}}]`,
+	})
+	const want = `tasks:
+  - id: "0"
+    user: Be Al.
+    expect:
+%s      - tool: refund
+        args: {$$ids: {$any_order: ["1", "2"]}, sum: 9007199254740993}
+    answer: {contains: ["54.10"]}
+`
+	for _, c := range [][3]string{
+		{"tau", "Change state: hand_over, refund.", fmt.Sprintf(want, "      - tool: hand_over\n        args: {why: {$any: true}}\n")},
+		{"--tools tools tau", "1 task: expected reads are left out", fmt.Sprintf(want, "")},
+		{"tau2", "own actions are not checked.\n  1 task: initial_state",
+			"tasks:\n  - id: p\n    user: Be Bo.\n    expect:\n      - tool: get_line\n        args: {id: L1}\n"},
+	} {
+		if got := i.want(0, c[1], "", "tasks import "+c[0]); got != c[2] {
+			t.Errorf("%s gave\n%s", c[0], got)
+		}
+	}
+}
+
+func TestTasksImportRefusesBadFiles(t *testing.T) {
+	i := newImporter(t, nil)
+	const hallu = `{"task_id": "a", "hallucination_type": "Void Trap", "task": "x"}`
+	for text, says := range map[string]string{
+		"[]":                  "there is no task",
+		"\n" + runToImport:    "stdin:2: this is no task of",
+		`{"tasks": [{}, {}]}`: "stdin:1: this is no task of",
+		strings.Replace(hallu, "Void", "Bear", 1):                                                                `stdin:1: "hallucination_type" must be`,
+		strings.Replace(hallu, `"x"`, "\n[]", 1):                                                                 `stdin:2: "task" must be a string`,
+		"{\"tasks\": [\n" + hallu + ",\n" + strings.Replace(hallu, "x", "y", 1) + "]}":                           `stdin:3: task "a" differs`,
+		strings.Replace(hallu, "}", `, "evaluation_rules": {"correct_tool": "t", "forbidden_tools": ["t"]}}`, 1): `stdin:1: task "a": t is both`,
+	} {
+		if out := i.want(2, says, text, "tasks import -"); out != "" {
+			t.Errorf("it printed %s", out)
+		}
+	}
+	i.want(2, "unknown command", "", "tasks improt")
+}
+
+func TestBenchmarksAreGradedAsTheyGradeThemselves(t *testing.T) {
+	type figures struct{ Runs, NoCall, Calls, Failed, SelectionRight, Passed, Agrees, FalsePasses int }
+	for _, c := range []struct {
+		file, domain, flags string
+		want                figures
+	}{
+		{"tau-bench-airline", "airline", "--agent a --release 1", figures{200, 18, 1164, 73, 128, 84, 200, 0}},
+		{"tau2-bench-airline", "airline", "", figures{20, 0, 148, 1, 14, 10, 20, 0}},
+		{"agentrx-runs", "retail", "--agent a --release 1", figures{100, 0, 793, 34, 89, 69, 96, 0}},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			files := " --tools " + testenv.Shared(t, "data/"+c.domain+"/tools.json") + " " + testenv.Shared(t, "data/raw/"+c.file+".json")
+			i := newImporter(t, nil)
+			if err := os.WriteFile("suite", []byte(i.want(0, "", "", "tasks import"+files)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			i.want(0, "", "", "import "+c.flags+files)
+			var got figures
+			one := map[bool]int{true: 1}
+			for line := range strings.Lines(i.want(0, "", "", "runs --suite suite --format json")) {
+				var run struct {
+					Calls, Errors  int
+					Passed         bool
+					SelectionRight bool `json:"selection_right"`
+					Outcome        string
+				}
+				if err := json.Unmarshal([]byte(line), &run); err != nil {
+					t.Fatal(err)
+				}
+				got = figures{
+					got.Runs + 1, got.NoCall + one[run.Calls == 0], got.Calls + run.Calls, got.Failed + run.Errors,
+					got.SelectionRight + one[run.SelectionRight], got.Passed + one[run.Passed],
+					got.Agrees + one[run.Passed == (run.Outcome == "pass")], got.FalsePasses + one[run.Passed && run.Outcome != "pass"],
+				}
+			}
+			if got != c.want {
+				t.Errorf("got %+v, want %+v", got, c.want)
+			}
+			if c.file == "tau-bench-airline" {
+				wantAirlinePassK(i)
+			}
+		})
+	}
+}
+
+func wantAirlinePassK(i importer) {
+	var certificate struct {
+		PassK map[string]float64 `json:"pass_k"`
+	}
+	err := json.Unmarshal([]byte(i.want(1, "", "", "certify --agent a --suite suite --format json")), &certificate)
+	k := certificate.PassK
+	if got := fmt.Sprintf("%.3f %.3f %.3f %.3f", k["1"], k["2"], k["3"], k["4"]); got != "0.420 0.273 0.220 0.200" {
+		i.t.Errorf("pass^k is %s: %v", got, err)
+	}
+}
+
+func TestEveryMCPHalluTaskLoads(t *testing.T) {
+	file := testenv.Shared(t, "data/raw/mcphallu-tasks.json")
+	text := newImporter(t, nil).want(0, "Imported 353 tasks of MCPHallu", "", "tasks import "+file)
+	tasks, err := suite.Parse(strings.NewReader(text), "imported")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[suite.Trap]int{}
+	for _, task := range tasks.Tasks {
+		if got[task.Trap]++; task.Prompt == "" || (len(task.Expect) == 0) != (task.Trap == suite.UnreachableGoal) {
+			t.Errorf("%s expects %d calls for %q", task.ID, len(task.Expect), task.Prompt)
+		}
+	}
+	want := map[suite.Trap]int{suite.BranchCollapse: 89, suite.UnreachableGoal: 98, suite.ToolMisuse: 84, suite.ContextLoss: 82}
+	if !maps.Equal(got, want) {
+		t.Errorf("the traps are %v", got)
+	}
+}
