@@ -151,10 +151,10 @@ func TestLimitTakesTheNameThatTheServerWants(t *testing.T) {
 func TestBadSettingsNameTheLine(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "")
 	for text, says := range map[string]string{
-		"name: m\napi: gemini":                            ":2: api must be openai or anthropic",
+		"name: m\napi: gemini":                            `:2: "api" must be openai or anthropic`,
 		"api: openai":                                     ":1: model needs a name",
 		"name: m\ncontext: 4096":                          "more than its max_tokens",
-		"name: m\nretries: -1":                            ":2: retries must be 0 or more",
+		"name: m\nretries: -1":                            `:2: "retries" must be 0 or more`,
 		"name: m":                                         "set OPENAI_API_KEY",
 		"name: m\nkey: ${MCPCERT_NO_SUCH_KEY}":            "MCPCERT_NO_SUCH_KEY",
 		"name: m\nurl: localhost:8080":                    ":2: the model's url must start with http",

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/model"
 	"github.com/mcpcert/mcpcert/internal/mcpclient"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -23,6 +24,7 @@ type config struct {
 	Privacy      privacySettings               `yaml:"privacy"`
 	Servers      map[string]mcpclient.Settings `yaml:"servers"`
 	OTLP         otlp.Settings                 `yaml:"otlp"`
+	Model        model.Settings                `yaml:"model"`
 	certify.Settings
 	Agents map[string]certify.Settings `yaml:"agents"`
 

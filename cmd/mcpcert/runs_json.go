@@ -26,6 +26,8 @@ type runJSON struct {
 	Faults         []grade.Fault    `json:"faults"`
 	Ungraded       string           `json:"ungraded,omitempty"`
 	Outcome        *gradeName       `json:"outcome"` // the user's own
+
+	Judge *judgementJSON `json:"judge,omitempty"`
 }
 
 func newRunJSON(run *telemetry.Run, g grade.Grade) runJSON {
@@ -35,6 +37,7 @@ func newRunJSON(run *telemetry.Run, g grade.Grade) runJSON {
 		Recovered: g.Recovered, Progress: g.Progress, Faults: append([]grade.Fault{}, g.Faults...), Ungraded: g.Ungraded,
 		DurationMS: milliseconds(run.Duration, run.Timed),
 	}
+	line.Judge, line.Faults = newJudgementJSON(g.Judgement), append(line.Faults, g.JudgedFaults()...)
 	if run.Object != nil && run.Object.Passed != telemetry.NotKnown {
 		line.Outcome = new(gradeNames[run.Object.Passed])
 	}

@@ -1,0 +1,185 @@
+package certify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+const (
+	adviceJudge = "Or have a model judge the runs: set model: in mcpcert.yaml, add each run's prompt with " +
+		"mcpcert annotate, and run mcpcert judge."
+	adviceUnjudged = "Run mcpcert judge again: it says why it leaves a run unjudged."
+)
+
+// Judged sums up what models said of a release's runs.
+type Judged struct {
+	Label  string   `json:"label"` // telemetry.ModelLabelled
+	Models []string `json:"models"`
+	Runs   int64    `json:"runs"`
+	// Unjudged runs were put to a model, and got no ruling.
+	Unjudged    int64                           `json:"unjudged"`
+	UnjudgedRun string                          `json:"unjudged_run,omitempty"`
+	Scores      map[telemetry.Criterion]float64 `json:"scores"` // means, from 1 to 5
+	Faults      map[grade.FaultType]int64       `json:"faults"` // runs with a fault of the type
+	// Compared runs have both the judge's word on their selection and their task's.
+	Compared int64 `json:"compared"`
+	Agreed   int64 `json:"agreed"`
+}
+
+// judgedRuns sums up judgements as they stream by.
+type judgedRuns struct {
+	Judged
+	points   map[telemetry.Criterion]int
+	clusters []*judgedCluster
+	byTask   map[string]*judgedCluster
+}
+
+// judgedCluster is runs that rise and fall together: those that name one task, or one run that names none.
+type judgedCluster struct {
+	selection score // of the runs that no task graded
+	runs      score // n were judged
+	faults    map[grade.FaultType]score
+}
+
+func (j *judgedRuns) add(run *telemetry.Run, result grade.Grade) {
+	if result.Judgement == nil {
+		return
+	}
+	cluster := j.clusterOf(run.Task)
+	if result.Task == nil {
+		cluster.selection.add(result.SelectionRight, run.Run)
+	}
+	if !result.Judged() {
+		cluster.runs.unknown++
+		j.Unjudged, j.UnjudgedRun = j.Unjudged+1, cmp.Or(j.UnjudgedRun, run.Run)
+		return
+	}
+	ruling := result.Judgement.Ruling
+	j.Runs, cluster.runs.n = j.Runs+1, cluster.runs.n+1
+	if !slices.Contains(j.Models, result.Judgement.Model) {
+		j.Models = append(j.Models, result.Judgement.Model)
+	}
+	for criterion, points := range ruling.Scores {
+		j.points[criterion] += points
+	}
+	if result.Task != nil && result.SelectionRight != telemetry.NotKnown {
+		if j.Compared++; result.SelectionRight == telemetry.FactOf(ruling.SelectionRight) {
+			j.Agreed++
+		}
+	}
+	seen := map[grade.FaultType]bool{}
+	for _, fault := range result.JudgedFaults() {
+		if found := cluster.faults[fault.Type]; !seen[fault.Type] {
+			cluster.faults[fault.Type] = score{hits: found.hits + 1, run: cmp.Or(found.run, run.Run)}
+			seen[fault.Type], j.Faults[fault.Type] = true, j.Faults[fault.Type]+1
+		}
+	}
+}
+
+func (j *judgedRuns) clusterOf(task string) *judgedCluster {
+	if j.byTask == nil {
+		j.byTask, j.points, j.Faults = map[string]*judgedCluster{}, map[telemetry.Criterion]int{}, map[grade.FaultType]int64{}
+	}
+	if task == "" || j.byTask[task] == nil {
+		j.byTask[task] = &judgedCluster{faults: map[grade.FaultType]score{}}
+		j.clusters = append(j.clusters, j.byTask[task])
+	}
+	return j.byTask[task]
+}
+
+// checkJudged lets the judge speak where the suite and the rules cannot, and returns nil if it was never asked.
+func (a *assessment) checkJudged() *Judged {
+	j := &a.graded.judged
+	slices.Sort(j.Models)
+	a.judgeSelection()
+	if len(j.clusters) == 0 {
+		return nil
+	}
+	for _, fault := range grade.FaultTypes() {
+		a.judgeFault(fault)
+	}
+	summary := j.Judged
+	summary.Label, summary.Scores = telemetry.ModelLabelled, map[telemetry.Criterion]float64{}
+	summary.Models, summary.Faults = append([]string{}, j.Models...), maps.Clone(j.Faults)
+	for criterion, points := range j.points {
+		summary.Scores[criterion] = float64(points) / float64(j.Runs)
+	}
+	return &summary
+}
+
+// judgeSelection adds the judged runs that have no task. They never make up for the suite's: unless those pass, or
+// would do worse with them, those alone are the figure.
+func (a *assessment) judgeSelection() {
+	m := a.metrics[selectionAccuracy]
+	ofSuite := a.sum("run", func(t *gradedTask) score { return t.selection })
+	all, judged := a.judgedRate(selectionAccuracy, ofSuite, func(c *judgedCluster) score { return c.selection })
+	all.adviseOnFail("The judge finds that the agent skips tools or uses the wrong ones. Read some of those runs, " +
+		"since a model can be wrong; then say in the prompt and the tools' descriptions when each applies.")
+	switch {
+	case !judged && a.suite == nil && m.N == 0 && m.Verdict == Inconclusive:
+		m.Advice = append(slices.Clone(m.Advice), adviceJudge)
+		a.add(&m)
+	case judged && (a.suite == nil && m.Verdict != Fail || m.Verdict == Pass || worse(all.Verdict, m.Verdict) != m.Verdict):
+		a.add(all)
+	}
+}
+
+// judgeFault settles the threshold of a fault type that nothing else could measure.
+func (a *assessment) judgeFault(fault grade.FaultType) {
+	name := faultRate + string(fault)
+	if m, held := a.metrics[name]; !held || m.N > 0 {
+		return
+	}
+	m, judged := a.judgedRate(name, taskScores{}, func(c *judgedCluster) score {
+		return score{hits: c.faults[fault].hits, n: c.runs.n, unknown: c.runs.unknown, run: c.faults[fault].run}
+	})
+	if m.adviseOnFail("Against " + string(fault) + ", " + fault.Advice() + "."); judged {
+		a.add(m)
+	}
+}
+
+// judgedRate measures a share over the suite's scores and the judge's, and reports whether the judge had a part in it.
+// A run that defeated the judge may well be a bad one, so it is a gap.
+func (a *assessment) judgedRate(name string, sum taskScores, of func(*judgedCluster) score) (*Metric, bool) {
+	j := &a.graded.judged
+	var own score
+	evidence := sum.evidence
+	ofSuite := sum.tasks > 0
+	for _, cluster := range j.clusters {
+		s := of(cluster)
+		sum.share.Add(float64(s.hits), float64(s.n))
+		sum.tasks, sum.run = sum.tasks+min(s.n, 1), cmp.Or(sum.run, s.run)
+		own.hits, own.n, own.unknown = own.hits+s.hits, own.n+s.n, own.unknown+s.unknown
+	}
+	sum.evidence = fmt.Sprintf("%s of %s, %s by %s", wording.Number(own.hits), wording.Count(own.n, "run"),
+		telemetry.ModelLabelled, wording.List(j.Models, fewNames))
+	switch {
+	case own.n == 0:
+		sum.evidence = evidence
+	case ofSuite:
+		sum.evidence = evidence + "; " + sum.evidence
+	}
+	missing := a.lostCalls()
+	missing.absent = float64(sum.unknown + own.unknown)
+	if sum.unknown > 0 {
+		missing.add(wording.Count(sum.unknown, "run")+" could not be graded", a.adviceUngraded())
+	}
+	if own.unknown > 0 {
+		missing.add("the judge left "+wording.Count(own.unknown, "run")+" unjudged", adviceUnjudged)
+	}
+	m := a.metric(name)
+	a.suiteRate(m, sum, missing)
+	if m.MoreRuns > 0 {
+		m.Advice = append(m.Advice, "Only judged runs count for "+name+": run mcpcert judge on more.")
+	}
+	if m.N == 0 && m.Verdict == Inconclusive {
+		m.Advice = append(m.Advice, adviceUnjudged)
+	}
+	return m, own.n+own.unknown > 0
+}
