@@ -50,7 +50,9 @@ func judgeByRules(
 	}
 	tools := toolsToRead(list, r.Filter, tally)
 	for i, tool := range tools {
-		query := telemetry.RunQuery{Filter: r.Filter, CallMatch: telemetry.CallMatch{Tool: tool}, SkipResults: !list.ReadResults()}
+		query := telemetry.RunQuery{
+			Filter: r.Filter, CallMatch: telemetry.CallMatch{Tool: tool}, SkipResults: !list.ReadResults(),
+		}
 		for run, err := range store.Runs(ctx, query) {
 			if err != nil {
 				return nil, fmt.Errorf("reading runs for the rules: %w", err)

@@ -114,7 +114,8 @@ func unknownTools(names suite.Tools, known []serverTool) (unknown []string) {
 	slices.Sort(spellings)
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if slices.ContainsFunc(known, func(k serverTool) bool { return suite.Tools{name}.Include(k.server, k.tool) != telemetry.No }) {
+		named := func(k serverTool) bool { return suite.Tools{name}.Include(k.server, k.tool) != telemetry.No }
+		if slices.ContainsFunc(known, named) {
 			continue
 		}
 		text := string(name)

@@ -50,7 +50,8 @@ func TestAGapOrAnUnjudgedRunKeepsRulesFromPassing(t *testing.T) {
 	const allowOne = "thresholds: {selection_accuracy: off, rule_violations: 1}"
 	s.certify("", lookFirst+allowOne).is(certify.Pass)
 	s.lose(1)
-	if m := s.certify("", lookFirst+allowOne).says("rule_violations", "gap").Metrics["rule_violations"]; m.Verdict != certify.Inconclusive {
+	c := s.certify("", lookFirst+allowOne).says("rule_violations", "gap")
+	if m := c.Metrics["rule_violations"]; m.Verdict != certify.Inconclusive {
 		t.Errorf("with a lost call it is %s", m.Verdict)
 	}
 }

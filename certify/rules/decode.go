@@ -44,7 +44,7 @@ func decodeRule(n *yamlfile.Node) (*Rule, error) {
 	}
 	// A condition that was left blank would quietly hold for every call.
 	for _, entry := range n.Entries {
-		if v := entry.Value; v.Kind == yamlfile.Null || v.Kind != yamlfile.Text && !v.IsScalar() && len(v.Items)+len(v.Entries) == 0 {
+		if v := entry.Value; !v.IsScalar() && len(v.Items)+len(v.Entries) == 0 {
 			return nil, entry.Errorf("rule %.60q: %q is empty; fill it in or take it out", r.Name, entry.Key)
 		}
 	}

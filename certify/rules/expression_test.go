@@ -90,7 +90,9 @@ func TestATokenCanOnlyBeEqual(t *testing.T) {
 	judged(t, requires(`args.to in ["ann@example.com"]`), run, "kept", key)
 	judged(t, requires(`args.to == "bob@example.com"`), run, broken, key)
 	judged(t, requires(`args.to != "ann@example.com"`), run, "doubt…MCPCERT_ANONYMOUS_KEY")
-	for _, test := range []string{`args.to.endsWith("@example.com")`, `args.to.matches("@")`, "size(args.to) < 20", `args.to < "b"`} {
+	for _, test := range []string{
+		`args.to.endsWith("@example.com")`, `args.to.matches("@")`, "size(args.to) < 20", `args.to < "b"`,
+	} {
 		judged(t, requires(test), run, "doubt…token", key)
 	}
 }

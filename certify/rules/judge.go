@@ -33,7 +33,7 @@ type finding struct {
 }
 
 func (r *Rule) judge(s *scene, calls []int) grade.Ruling {
-	ruling := grade.Ruling{Rule: r.Name, Types: r.FaultTypes()}
+	ruling := grade.Ruling{Rule: r.Name, Types: r.faultTypes()}
 	for _, call := range calls {
 		applies, why := r.applies(s, call)
 		if applies == telemetry.No {
@@ -112,14 +112,14 @@ func (r *Rule) checkRequire(s *scene, call int) finding {
 	case telemetry.NotKnown:
 		return finding{doubt: `"require" could not be evaluated: ` + why}
 	}
-	actual := s.describe(call)
+	actual := []string{s.describe(call)}
 	for _, earlier := range s.read[:min(len(s.read), 2)] {
-		actual += fmt.Sprintf("; call %d, %s, gave %s", earlier+1, s.name(earlier),
-			clip(match.OutputText(s.run.Calls[earlier].Result)))
+		actual = append(actual, fmt.Sprintf("call %d, %s, gave %s", earlier+1, s.name(earlier),
+			clip(match.OutputText(s.run.Calls[earlier].Result))))
 	}
 	return finding{fault: &grade.Fault{
 		Type: grade.PolicyMisapplied, Message: s.name(call) + " does not meet what the rule requires",
-		Expected: r.Require.String(), Actual: actual,
+		Expected: r.Require.String(), Actual: strings.Join(actual, "; "),
 	}}
 }
 

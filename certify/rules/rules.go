@@ -43,13 +43,7 @@ type links []link
 type link struct{ Own, Other string }
 
 // Finds reports whether breaking the rule can be a fault of this type.
-func (r *Rule) Finds(fault grade.FaultType) bool {
-	if r.Fault != "" {
-		return r.Fault == fault
-	}
-	return fault == grade.WrongTool && len(r.Never) > 0 || fault == grade.WrongSequence && len(r.After) > 0 ||
-		fault == grade.MissingTool && len(r.Then) > 0 || fault == grade.PolicyMisapplied && r.Require != nil
-}
+func (r *Rule) Finds(fault grade.FaultType) bool { return slices.Contains(r.faultTypes(), fault) }
 
 // Subject returns the tools whose calls the rule is about.
 func (r *Rule) Subject() suite.Tools { return slices.Concat(r.Call, r.Never) }
@@ -63,8 +57,7 @@ func (r *Rule) Others() suite.Tools {
 	return tools
 }
 
-// FaultTypes returns the types of fault that the rule can find.
-func (r *Rule) FaultTypes() (types []grade.FaultType) {
+func (r *Rule) faultTypes() (types []grade.FaultType) {
 	if r.Fault != "" {
 		return []grade.FaultType{r.Fault}
 	}
@@ -76,7 +69,6 @@ func (r *Rule) FaultTypes() (types []grade.FaultType) {
 			types = append(types, fault)
 		}
 	}
-	slices.Sort(types)
 	return types
 }
 

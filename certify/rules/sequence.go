@@ -117,7 +117,8 @@ func (q sequence) shares(other int) ref.Val {
 func (q sequence) blame(right, wrong []int) *grade.Fault {
 	fault := &grade.Fault{
 		Type: grade.MissingTool, Message: fmt.Sprintf("%s was not followed by %s", q.name(q.call), q.tools),
-		Expected: fmt.Sprintf("%s, then %s%s", q.name(q.call), q.tools, q.sameWords()), Actual: "no call to " + q.tools.String(),
+		Expected: fmt.Sprintf("%s, then %s%s", q.name(q.call), q.tools, q.sameWords()),
+		Actual:   "no call to " + q.tools.String(),
 	}
 	side := "before"
 	if q.before {
@@ -144,7 +145,8 @@ func (q sequence) blame(right, wrong []int) *grade.Fault {
 	if len(right)+len(wrong) > 0 {
 		fault.Actual += q.sameWords()
 	}
-	if i := slices.IndexFunc(right, func(other int) bool { return q.succeeded(other) == telemetry.Yes && q.inOrder(other) }); i >= 0 {
+	forAnother := func(other int) bool { return q.succeeded(other) == telemetry.Yes && q.inOrder(other) }
+	if i := slices.IndexFunc(right, forAnother); i >= 0 {
 		fault.Type, fault.Message = grade.EntityMixup, fault.Message+q.sameWords()
 		fault.Actual = fmt.Sprintf("%s, but call %d was %s", q.describe(q.call), right[i]+1, q.describe(right[i]))
 	}

@@ -53,14 +53,16 @@ func TestTheFactoryExampleDoesWhatItsReadmeSays(t *testing.T) {
 		t.Fatal(err)
 	}
 	var printed strings.Builder
-	for _, command := range regexp.MustCompile(`(?m)^mcpcert (.*?)( +# exit status 1)?\r?$`).FindAllStringSubmatch(string(readme), -1) {
+	commands := regexp.MustCompile(`(?m)^mcpcert (.*?)( +# exit status 1)?\r?$`)
+	for _, command := range commands.FindAllStringSubmatch(string(readme), -1) {
 		printed.WriteString(i.want(min(len(command[2]), 1), "", "", command[1]))
 	}
 	wantInOrder(t, printed.String(), "3 passed (1 after a recovery), 3 failed", "policy_misapplied", `"hours_late":6`,
 		"✗ rule_violations", "≤ 0", "Rules", "escalate-by-policy", "live-too-early")
 
 	want := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.*?)` \\| (pass|fail) \\| (?:`(.*?)`)?").FindAllStringSubmatch(string(readme), -1) {
+	rows := regexp.MustCompile("(?m)^\\| `(.*?)` \\| (pass|fail) \\| (?:`(.*?)`)?")
+	for _, row := range rows.FindAllStringSubmatch(string(readme), -1) {
 		want[row[1]] = strings.TrimSpace(row[2] + " " + row[3])
 	}
 	if diff := cmp.Diff(want, i.brokenRules("")); diff != "" {
@@ -85,7 +87,8 @@ func TestThreeRulesFindViolationsInTheAirlineRunsWithNoSuite(t *testing.T) {
 	if diff := cmp.Diff(want, i.brokenRules("--grade fail")); diff != "" {
 		t.Error(diff)
 	}
-	if text := i.want(1, "", "", "certify"); !strings.Contains(text, "23 of 109 runs") || strings.Contains(text, "judged by the rule") {
+	text := i.want(1, "", "", "certify")
+	if !strings.Contains(text, "23 of 109 runs") || strings.Contains(text, "judged by the rule") {
 		t.Error(text)
 	}
 }
