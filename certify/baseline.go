@@ -166,6 +166,9 @@ func (c *comparison) noteDifferences() {
 	if !sameToolSettings(c.before.ToolSettings, c.after.ToolSettings) {
 		c.note("The baseline was certified with other settings under tools, which may itself move the figures.")
 	}
+	if was, now := c.before.Rules, c.after.Rules; (was == nil) != (now == nil) || was != nil && was.Digest != now.Digest {
+		c.note("The baseline was certified with other rules, which may themselves move the figures.")
+	}
 	if withoutRun(c.before.Scope) != withoutRun(c.after.Scope) || c.before.Scope.Run != "" {
 		c.note("The baseline was certified with another --run, --task, --server or --source.")
 	}
@@ -206,16 +209,17 @@ func (c *comparison) flips() (worse, better []Flip) {
 	return worse, better
 }
 
-// holdTo puts a comparison in the certificate, and in its verdict.
-func (c *Certificate) holdTo(b *Baseline) {
-	c.Baseline = b
+// holdTo compares the release with a baseline, which then counts in its verdict.
+func (c *Certificate) holdTo(before *Certificate, confidence float64) {
+	b := compareWith(before, c, confidence)
+	c.Baseline, b.Certificate = b, before.ID
 	switch {
 	case len(b.Regressions) > 0:
 		c.Verdict = Fail
 	case !b.Tested():
 		c.Verdict = worse(c.Verdict, Inconclusive)
 		c.Caveats = append(c.Caveats, "nothing could be compared with the baseline")
-	case b.PairedTasks == 0 && len(c.Results.Tasks) > 0:
+	case b.PairedTasks == 0 && len(c.Results.Tasks)+len(before.Results.Tasks) > 0:
 		c.Caveats = append(c.Caveats, "no task could be paired with the baseline")
 	}
 }

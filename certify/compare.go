@@ -67,7 +67,7 @@ func (c *Comparison) MetricsOf(category Category) []Metric {
 	all := Certificate{Metrics: map[string]Metric{}}
 	for _, release := range c.Releases {
 		for name, m := range release.Metrics {
-			if m.N > 0 || m.Verdict != Off {
+			if m.Verdict != Off || m.N > 0 && name != roundsMean { // Usage has the rounds
 				all.Metrics[name] = m
 			}
 		}

@@ -132,8 +132,7 @@ func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, 
 		return nil, err
 	}
 	if before != nil {
-		c.holdTo(compareWith(before, c, newChecker(r.Settings.Confidence).confidence))
-		c.Baseline.Certificate = before.ID
+		c.holdTo(before, newChecker(r.Settings.Confidence).confidence)
 	} else if r.Baseline.Release == Previous {
 		c.Caveats = append(c.Caveats, "no earlier release to compare with")
 	}

@@ -34,11 +34,11 @@ type Weakest struct {
 
 // ledger notes, as grades stream by, what only a comparison with another release needs.
 type ledger struct {
-	plan         callPlan
-	server       string // the only one whose calls count, or ""
-	tasks        map[*suite.Task]*taskLedger
-	cost, rounds mean
-	faults       map[string]Weakness
+	plan   callPlan
+	server string // the only one whose calls count, or ""
+	tasks  map[*suite.Task]*taskLedger
+	cost   mean
+	faults map[string]Weakness
 }
 
 type taskLedger struct {
@@ -69,9 +69,6 @@ func (l *ledger) add(run *telemetry.Run, result grade.Grade) {
 	if run.Object != nil && run.Object.Cost != nil {
 		l.cost.add(*run.Object.Cost)
 	}
-	if rounds, known := roundsOf(run); known {
-		l.rounds.add(float64(rounds))
-	}
 	if result.Passed == telemetry.No {
 		l.addFailure(run.Run, result.Faults)
 	}
@@ -93,16 +90,6 @@ func (l *ledger) add(run *telemetry.Run, result grade.Grade) {
 			task.calls[check.name()] = share
 		}
 	}
-}
-
-func roundsOf(run *telemetry.Run) (rounds int, known bool) {
-	last := 0
-	for i := range run.Calls {
-		if round := run.Calls[i].Round; round != last {
-			rounds, last = rounds+1, round
-		}
-	}
-	return rounds, rounds > 0
 }
 
 func (l *ledger) addFailure(run string, faults []grade.Fault) {
@@ -148,8 +135,10 @@ func (l *ledger) countCalls(check callCheck, calls []telemetry.Call, roles []gra
 }
 
 func (a *assessment) usage() Usage {
-	l := a.graded.ledger
-	return Usage{Cost: l.cost.value(), Calls: new(float64(a.tally.Calls) / float64(a.tally.Runs)), Rounds: l.rounds.value()}
+	return Usage{
+		Cost: a.graded.ledger.cost.value(), Calls: new(float64(a.tally.Calls) / float64(a.tally.Runs)),
+		Rounds: a.metrics[roundsMean].Value,
+	}
 }
 
 func (a *assessment) weakest() Weakest {

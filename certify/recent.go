@@ -81,7 +81,8 @@ func (m *Metric) judgeRecent(recent []RecentRelease, wanted int) {
 		m.Verdict, m.Reason = Fail, "the error rate did not hold in "+strings.Join(with[Fail], ", ")
 		m.Advice = []string{fmt.Sprintf("recent_releases asks for %d releases in a row whose error rate holds.", wanted)}
 	case len(recent) < wanted:
-		m.Verdict, m.Reason = Inconclusive, fmt.Sprintf("too few releases: %d on record, of the %d asked for", len(recent), wanted)
+		m.Verdict = Inconclusive
+		m.Reason = fmt.Sprintf("too few releases: %d on record, of the %d asked for", len(recent), wanted)
 		m.Advice = []string{"Record more releases in this store, or lower recent_releases."}
 	case len(with[Inconclusive]) > 0:
 		m.Verdict, m.Reason = Inconclusive, "the error rate is not sure to have held in "+strings.Join(with[Inconclusive], ", ")

@@ -71,7 +71,9 @@ func (p *past) recurring(ctx context.Context, c *Certificate) ([]RecurringError,
 }
 
 func (p *past) countErrors(ctx context.Context, release string) (map[errorKey]ErrorCount, error) {
-	query := telemetry.CallQuery{Filter: p.filter(release), CallMatch: telemetry.CallMatch{Failed: true}, Last: mostFailedCalls}
+	query := telemetry.CallQuery{
+		Filter: p.filter(release), CallMatch: telemetry.CallMatch{Failed: true}, Last: mostFailedCalls,
+	}
 	expected := p.request.Settings.Tools.ExpectedErrors()
 	calls, read := map[errorKey]int64{}, 0
 	for call, err := range p.store.Calls(ctx, query) {

@@ -74,6 +74,9 @@ func metricCell(m certify.Metric) piece {
 	if m.Verdict == certify.Off || m.Verdict == "" {
 		return unstyled(figure(m, m.Value))
 	}
+	if m.Value == nil {
+		return piece{verdictMark[m.Verdict], verdictInk[m.Verdict]}
+	}
 	return piece{figure(m, m.Value) + " " + verdictMark[m.Verdict], verdictInk[m.Verdict]}
 }
 

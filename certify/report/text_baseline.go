@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	shownFlips       = 10
+	shownFlips       = 30
 	shownToolChanges = 10
 )
 
@@ -158,5 +158,6 @@ func regressionSteps(c *certify.Certificate, terminal Terminal) (steps []string)
 	if len(b.Worse) > 0 {
 		return append(steps, "Look at a task that got worse: "+showCommand(c, b.Worse[0].After.Run, terminal))
 	}
-	return append(steps, fmt.Sprintf("Find what changed since %s that bears on %s.", b.Release, strings.Join(b.Regressions, ", ")))
+	metrics := strings.Join(b.Regressions, ", ")
+	return append(steps, fmt.Sprintf("Find what changed since %s that bears on %s.", b.Release, metrics))
 }

@@ -24,8 +24,9 @@ func newCompareCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare [RELEASE...]",
 		Short: "Put releases, or models, side by side",
-		Long: fmt.Sprintf(`Compare shows releases of one agent side by side: their verdicts and metrics, pass^k, what a task costs,
-and the kind of failure that each handles worst. It also says which are worse than the first beyond chance.
+		Long: fmt.Sprintf(`Compare shows releases of one agent side by side: their verdicts and metrics, pass^k,
+what a task costs, and the kind of failure that each handles worst. It also says which are worse than the first
+beyond chance.
 
 With no release named it takes the last %d. It keeps no certificate, and its exit status does not depend on the
 verdicts: to hold a release to another, use certify --baseline.`, comparedUnasked),
