@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
@@ -81,8 +82,13 @@ func parseSpan(text value, resource map[string]string) (*span, error) {
 	if err := json.Unmarshal(text, &given); err != nil {
 		return nil, fmt.Errorf("a span: %w", jsonfile.InPlainWords(err))
 	}
-	s := &span{kind: trace.SpanKind(given.Kind.enum("SPAN_KIND_", "UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT"))}
-	s.failed = given.Status.Code.enum("STATUS_CODE_", "UNSET", "OK", "ERROR") == 2
+	const statusError = 2
+	kind := given.Kind.enum("SPAN_KIND_", "UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT")
+	status := given.Status.Code.enum("STATUS_CODE_", "UNSET", "OK", "ERROR")
+	if status < 0 || status > statusError {
+		return nil, fmt.Errorf("span %.60q: the code of its status %w", given.Name, given.Status.Code.isNot("0, 1 or 2"))
+	}
+	s := &span{kind: trace.SpanKind(kind), failed: status == statusError}
 	received := convention.Received{
 		Name: given.Name, Kind: s.kind, Failed: s.failed, StatusMessage: given.Status.Message,
 		Attributes: given.attributes(), Resource: resource,
@@ -142,12 +148,12 @@ func readID(text string, into []byte) bool {
 	return err == nil && len(id) == len(into)
 }
 
-// enum reads a number, or one of the names, which stand for 0 and up.
+// enum reads a number, or one of the names, which stand for 0 and up. Any other name is -1.
 func (v value) enum(prefix string, names ...string) int {
-	if number, err := strconv.Atoi(v.text()); err == nil {
+	if number, err := strconv.Atoi(cmp.Or(v.whole().text(), "0")); err == nil {
 		return number
 	}
-	return max(slices.Index(names, strings.TrimPrefix(v.text(), prefix)), 0)
+	return slices.Index(names, strings.TrimPrefix(strings.ToUpper(v.text()), prefix))
 }
 
 func (v value) unixNano() (time.Time, error) {
@@ -159,7 +165,7 @@ func (v value) unixNano() (time.Time, error) {
 	if !ok || rough < earliest {
 		return time.Time{}, v.isNot("nanoseconds since 1970")
 	}
-	exact, err := strconv.ParseInt(v.text(), 10, 64)
+	exact, err := strconv.ParseInt(v.whole().text(), 10, 64)
 	if err != nil {
 		exact = int64(rough)
 	}

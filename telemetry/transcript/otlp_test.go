@@ -96,7 +96,7 @@ func TestOutcomesOfSpans(t *testing.T) {
 	} {
 		same(t, want, mustImport(t, telemetry.Labels{}, export("s", mcpCall(1, 2, 0, client, 0, "get", attribute)))[0].Calls[0].Span.Outcome)
 	}
-	for _, code := range []string{"2", `"STATUS_CODE_ERROR"`} {
+	for _, code := range []string{"2", "2.0", `"STATUS_CODE_ERROR"`} {
 		span := strings.Replace(toolSpan(2, 0, 0, "get"), "{", `{"status":{"code":`+code+`,"message":"boom"},`, 1)
 		call := mustImport(t, telemetry.Labels{}, export("s", span))[0].Calls[0].Span
 		same(t, "tool_error boom", fmt.Sprint(call.Outcome, " ", call.Error))

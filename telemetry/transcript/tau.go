@@ -66,13 +66,13 @@ func (r *Run) converse(o jsonfile.Object, messages []value, add func(*conversati
 // name gives the run its task and its id. Every sitting of a benchmark numbers its trials from 0, so the id ends in a
 // digest of the labels and of what tells this run from another sitting's.
 func (t trial) name(run *Run, distinction []byte) (err error) {
-	if run.Task, err = t.Task.label(); err != nil {
+	if run.Task, err = t.Task.whole().label(); err != nil {
 		return fmt.Errorf(`"task_id" %w`, err)
 	}
 	if strings.TrimSpace(run.Task) == "" {
 		return errors.New(`"task_id" is missing or empty`)
 	}
-	number := cmp.Or(t.Number.text(), "0")
+	number := cmp.Or(t.Number.whole().text(), "0")
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%s", run.Agent, run.Release, run.Task, number, distinction))
 	run.Run = fmt.Sprintf("%s-%s-%s-%x", run.Release, run.Task, number, sum[:4])
 	return nil

@@ -54,7 +54,7 @@ const tauResults = `[
   {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "get", "arguments": "{}"}}]},
   {"role": "tool", "tool_call_id": "a", "name": "get", "content": "Error: no such order"},
   {"role": "assistant", "content": "Error on my side."}]},
-{"task_id": 7, "trial": 1, "reward": 0.0, "info": {"reward_info": null}, "traj": [
+{"task_id": 7.0, "trial": 1.0, "reward": 0.0, "info": {"reward_info": null}, "traj": [
   {"role": "assistant", "content": "Thought: look.\nAction:\n{\"name\": \"peek\", \"arguments\": {\"id\": 1}}"},
   {"role": "user", "content": "API output: Unknown action peek"},
   {"role": "assistant", "content": "Thought: 42.\nAction:\n{\"name\": \"respond\", \"arguments\": {\"content\": \"Sorry.\"}}"},
@@ -137,6 +137,7 @@ func TestBadImportsNameLineAndCause(t *testing.T) {
 		{file, `"messages"`, `"ticks"`, "file1:2: this is a voice run"},
 		{spans, `"traceId":"0`, `"traceId":"`, `file1:2: span "s": "traceId" must be 32 hex digits`},
 		{spans, `"1769850000000000000"`, `1769850000000`, `"startTimeUnixNano" must be nanoseconds`},
+		{spans, `"kind"`, `"status":{"code":"bad"},"kind"`, "the code of its status must be 0, 1 or 2"},
 		{spans, `gen_ai.tool.name`, `tool`, "has no gen_ai.tool.name"},
 		{export("shop", chat(2, 0, `[{"role":`, "")), "", "", "file1:1: span 0000000000000002: gen_ai.input.messages is not valid"},
 	} {

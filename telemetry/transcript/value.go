@@ -52,6 +52,9 @@ func (v value) isNot(wanted string) error {
 	return fmt.Errorf("must be %s, not %.60s", wanted, v.compact())
 }
 
+// whole drops the ".0" that a data frame gives a whole number.
+func (v value) whole() value { return bytes.TrimSuffix(v, []byte(".0")) }
+
 func quoted(text string) value { return encode(text) }
 
 // loose returns text itself if it is JSON, and else as a string.

@@ -62,13 +62,13 @@ func (d *draft) lose(holds bool, what string) {
 	}
 }
 
-// text is a string, or a number as it was written.
+// text is a string, or a number with its own digits.
 type text string
 
 func (t *text) UnmarshalJSON(data []byte) error {
 	var number json.Number
 	if data[0] != '"' && json.Unmarshal(data, &number) == nil {
-		*t = text(number)
+		*t = text(strings.TrimSuffix(string(number), ".0"))
 		return nil
 	}
 	return json.Unmarshal(data, (*string)(t))

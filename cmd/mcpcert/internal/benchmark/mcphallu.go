@@ -46,7 +46,7 @@ func halluDraft(o jsonfile.Object) (*draft, error) {
 			`"hallucination_type" must be Reasoning Trap, Void Trap, Confusion Trap or Memory Trap, not %.60q`, task.Kind))
 	}
 	if task.Difficulty != "" {
-		d.Tags = map[string]string{"difficulty": strings.ToLower(task.Difficulty)}
+		d.Tags = map[string]string{"difficulty": strings.ToLower(strings.TrimSpace(task.Difficulty))}
 	}
 	for _, tool := range task.Rules.Required {
 		d.expect(tool, nil)
