@@ -38,7 +38,11 @@ func assess(r Request, plan callPlan, e evidence) *Certificate {
 	a.checkStartup()
 	a.checkTasks()
 	c.Rules = a.checkRules()
-	c.PassK, c.Faults = a.checkPassK(), a.checkFaults()
+	c.PassK, c.Breakdown = a.checkPassK(), a.graded.breakdown
+	a.checkConduct()
+	a.checkFaults(c)
+	a.checkTraps(r.Suite)
+	c.Judge = a.checkJudged()
 	a.offerWaivers()
 	a.conclude(c)
 	c.Usage, c.Weakest, c.Results = a.usage(), a.weakest(), a.results()

@@ -26,7 +26,11 @@ type Certificate struct {
 	Categories map[Category]Verdict `json:"categories"`
 	Metrics    map[string]Metric    `json:"metrics"`
 	PassK      map[int64]float64    `json:"pass_k"`
-	Faults     map[string]int64     `json:"faults"` // how many of each type were found
+	Faults     map[string]int64     `json:"faults"` // how many of each type were found, without suspicions
+
+	FaultKinds      []FaultKind       `json:"fault_kinds"`      // the commonest first
+	UncheckedFaults []grade.FaultType `json:"unchecked_faults"` // that nothing was able to look for
+	Breakdown
 
 	Baseline  *Baseline        `json:"baseline"`
 	Recent    []RecentRelease  `json:"recent_releases,omitempty"` // oldest first
@@ -35,6 +39,7 @@ type Certificate struct {
 	Weakest   Weakest          `json:"weakest"`
 
 	Grading     Grading       `json:"grading"`
+	Judge       *Judged       `json:"judge"`
 	FailedTasks []FailedTask  `json:"failed_tasks"` // the worst first
 	Tools       []Tool        `json:"tools"`        // the worst first
 	Errors      []ErrorKind   `json:"errors"`       // the commonest first
@@ -72,6 +77,8 @@ func (c *Certificate) MetricsOf(category Category) []Metric {
 type Grading struct {
 	Read    int64 `json:"read"`
 	Sampled bool  `json:"sampled"`
+	// CallsOnly are further runs, with nothing to grade them by, that were read for their faults and paths.
+	CallsOnly int64 `json:"calls_only"`
 	// These are graded against their task or, having none, by the user's own outcome.
 	Passed    int64 `json:"passed"`
 	Failed    int64 `json:"failed"`

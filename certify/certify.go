@@ -50,6 +50,9 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if err != nil {
 		return nil, err
 	}
+	if err := inspectBareRuns(ctx, store, r, tally, graded); err != nil {
+		return nil, err
+	}
 	ruled, err := judgeByRules(ctx, store, r, tally, graded)
 	if err != nil {
 		return nil, err
@@ -103,10 +106,7 @@ func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *t
 }
 
 func gradeShare(ctx context.Context, store telemetry.Store, r Request, share float64) (*gradedRuns, error) {
-	query := telemetry.RunQuery{
-		Filter: r.Filter, Sample: share, Gradable: true, SkipResults: r.Suite == nil || !r.Suite.ChecksResults(),
-	}
-	query.SkipResults = query.SkipResults && !r.Settings.Rules.ReadResults()
+	query := telemetry.RunQuery{Filter: r.Filter, Sample: share, Gradable: true}
 	grader, graded := r.Settings.Grader(r.Suite), newGradedRuns(share)
 	grader.Keys = r.Keys
 	graded.ledger = newLedger(r)

@@ -1,27 +1,18 @@
 package certify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/rules"
 	"github.com/mcpcert/mcpcert/certify/suite"
-)
-
-var (
-	foundFaults = []grade.FaultType{
-		grade.WrongTool, grade.InvalidArguments, grade.WrongSequence, grade.MissingTool, grade.MissedField,
-	}
-	// Grading cannot find these, so their absence proves nothing.
-	unseenFaults = []grade.FaultType{
-		"misread_data", "entity_mixup", "unretrieved_data",
-		"lost_constraint", "policy_misapplied", "unsupported_inference", "domain_gap",
-	}
 )
 
 // faultKeys lists what can have a threshold under faults: the fault types and the traps.
 func faultKeys() []string {
 	var keys []string
-	for _, fault := range slices.Concat(foundFaults, unseenFaults) {
+	for _, fault := range faultTypes {
 		keys = append(keys, string(fault))
 	}
 	for _, trap := range suite.Traps() {
@@ -30,38 +21,100 @@ func faultKeys() []string {
 	return keys
 }
 
-// checkFaults measures each fault type and trap that has a threshold, and returns the count of each type found.
-func (a *assessment) checkFaults() map[string]int64 {
-	for _, key := range faultKeys() {
-		if _, ok := a.settings.Thresholds[faultRate+key]; ok {
-			a.checkFault(a.metric(faultRate+key), key)
+// checkFaults measures each fault type that has a threshold, and says what was found and what was not looked for.
+func (a *assessment) checkFaults(c *Certificate) {
+	found := &a.graded.findings
+	c.Faults, c.FaultKinds, c.UncheckedFaults = map[string]int64{}, []FaultKind{}, []grade.FaultType{}
+	for _, fault := range faultTypes {
+		if _, ok := a.settings.Thresholds[faultRate+string(fault)]; ok {
+			a.checkFault(fault)
+		}
+		if found.lookedAt.Has(fault) || a.ruleLooksFor(fault) {
+			c.Faults[string(fault)] = 0
+		} else if found.kinds[fault] == nil && a.graded.judged.Runs == 0 {
+			c.UncheckedFaults = append(c.UncheckedFaults, fault)
 		}
 	}
-	counts := a.graded.faults
-	for _, fault := range foundFaults {
-		if _, found := counts[string(fault)]; !found && len(a.tasks) > 0 {
-			counts[string(fault)] = 0
-		}
+	for _, kind := range found.kinds {
+		c.Faults[string(kind.Type)], c.FaultKinds = kind.Faults, append(c.FaultKinds, *kind)
 	}
-	return counts
+	slices.SortFunc(c.FaultKinds, func(a, b FaultKind) int {
+		return cmp.Or(cmp.Compare(b.Runs, a.Runs), cmp.Compare(b.SuspectedRuns, a.SuspectedRuns), cmp.Compare(a.Type, b.Type))
+	})
 }
 
-func (a *assessment) checkFault(m *Metric, key string) {
-	switch fault := grade.FaultType(key); {
-	case slices.Contains(unseenFaults, fault):
+// ruleLooksFor reports whether breaking some rule means this type. One that no run touched may be misspelt.
+func (a *assessment) ruleLooksFor(fault grade.FaultType) bool {
+	return slices.ContainsFunc(a.settings.Rules, func(rule *rules.Rule) bool {
+		return rule.Finds(fault) && (len(rule.Call) == 0 || a.ruled.byName[rule.Name].Runs > 0)
+	})
+}
+
+// checkFault measures the share of runs that have a fault, of those that were checked for it. Runs with no task
+// never make up for the suite's: where those alone get a worse verdict, they alone are the figure.
+func (a *assessment) checkFault(fault grade.FaultType) {
+	ruled := a.ruleLooksFor(fault)
+	sum := a.sum("run", func(t *gradedTask) score {
+		s := t.faults[fault]
+		if ruled {
+			s.n = max(s.n, t.passed.n)
+		}
+		if s.n > 0 || a.graded.findings.lookedAt.Has(fault) {
+			s.unknown = t.runs - s.n
+		}
+		return s
+	})
+	m := a.metric(faultRate + string(fault))
+	if sum.share.N > 0 {
+		a.taskRate(m, sum)
+	}
+	if all := a.withUntasked(fault, sum, ruled); all.N > 0 && (m.N == 0 || all.Verdict == Fail) {
+		m = all
+	}
+	if m.N == 0 {
 		m.unmeasured()
-		m.explainAbsence("nothing can find faults of this type", "Take the threshold of "+m.Name+" out of mcpcert.yaml.")
-	case slices.Contains(foundFaults, fault):
+		m.explainAbsence("no task, rule or judge checked a run for faults of this type",
+			"Write a rule whose fault is "+string(fault)+", run mcpcert judge, or take the threshold of "+m.Name+" out.")
+	}
+	m.adviseOnFail("Against " + string(fault) + ", " + fault.Advice() + ".")
+	a.add(m)
+}
+
+// withUntasked adds the runs that have no task. With no rule, only schemas looked at them, so they can fail the
+// check but not pass it.
+func (a *assessment) withUntasked(fault grade.FaultType, sum taskScores, ruled bool) *Metric {
+	m, runs := a.metric(faultRate+string(fault)), &a.graded.findings.untasked
+	own := runs.faults[fault]
+	own.n = runs.runs
+	if a.pathRate(m, sum.with(own, own.n)); !ruled && m.Verdict != Fail {
+		return a.metric(m.Name)
+	}
+	return m
+}
+
+var trapAdvice = map[suite.Trap]string{
+	suite.BranchCollapse:  "The agent takes one branch too early: tell it to check the condition before it chooses.",
+	suite.UnreachableGoal: "The agent does not admit that a goal is out of reach: tell it that stopping and saying so is right.",
+	suite.ToolMisuse:      "The agent takes a like-named tool: say in each description how it differs from its neighbours.",
+	suite.ContextLoss:     "The agent loses what was said earlier: keep early turns and results in its context.",
+}
+
+// checkTraps measures the share of runs that fell into each trap that the suite sets, or that has a threshold.
+func (a *assessment) checkTraps(tasks *suite.Suite) {
+	for _, trap := range suite.Traps() {
+		name := faultRate + string(trap)
+		set := tasks != nil && slices.ContainsFunc(tasks.Tasks, func(t *suite.Task) bool { return t.Trap == trap })
+		if _, given := a.settings.Thresholds[name]; !given && !set {
+			continue
+		}
+		m := a.metric(name)
 		a.taskRate(m, a.sum("run", func(t *gradedTask) score {
-			return score{hits: t.faults[fault].hits, n: t.passed.n, unknown: t.passed.unknown, run: t.faults[fault].run}
-		}))
-	default:
-		a.taskRate(m, a.sum("run", func(t *gradedTask) score {
-			if t.Trap != suite.Trap(key) {
+			if t.Trap != trap {
 				return score{}
 			}
 			return score{hits: t.passed.n - t.passed.hits, n: t.passed.n, unknown: t.passed.unknown, run: t.passed.run}
 		}))
+		m.adviseOnFail(trapAdvice[trap])
+		a.add(m)
 	}
-	a.add(m)
 }

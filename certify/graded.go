@@ -17,7 +17,8 @@ type gradedRuns struct {
 	tasks       map[*suite.Task]*gradedTask
 	withoutTask int64
 	outcomes    score // of runs with no task, by the user's own verdict
-	faults      map[string]int64
+	findings    findings
+	breakdown   Breakdown
 	guesses     map[grade.Guess]bool
 	whyUngraded string
 	tokenRuns   int64 // in which a token left a comparison open
@@ -27,14 +28,15 @@ type gradedRuns struct {
 	progressRuns int64
 
 	ledger *ledger
+	judged judgedRuns
 }
 
 // gradedTask is the trials of one task.
 type gradedTask struct {
 	*suite.Task
-	passed, selection, arguments, recovery score
-	faults                                 map[grade.FaultType]score // a hit is a trial that has the fault
-	firstFault                             grade.Fault               // of the first trial that failed
+	conduct
+	passed, firstTry, selection, arguments, recovery score
+	firstFault                                       grade.Fault // of the first trial that failed
 }
 
 // score is hits of n, and how many more could not be told.
@@ -56,16 +58,18 @@ func (s *score) add(hit telemetry.Fact, run string) {
 
 func newGradedRuns(share float64) *gradedRuns {
 	return &gradedRuns{
-		Grading: Grading{Sampled: share < 1},
-		share:   share,
-		tasks:   map[*suite.Task]*gradedTask{},
-		faults:  map[string]int64{},
-		guesses: map[grade.Guess]bool{},
+		Grading:   Grading{Sampled: share < 1},
+		share:     share,
+		tasks:     map[*suite.Task]*gradedTask{},
+		findings:  findings{kinds: map[grade.FaultType]*FaultKind{}},
+		breakdown: Breakdown{ByTag: map[string]map[string]*Part{}},
+		guesses:   map[grade.Guess]bool{},
 	}
 }
 
 func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 	g.Read++
+	g.judged.add(run, result)
 	g.ledger.add(run, result)
 	switch result.Passed {
 	case telemetry.Yes:
@@ -73,9 +77,8 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 	case telemetry.No:
 		g.Failed++
 	}
-	for _, fault := range result.Faults {
-		g.faults[string(fault.Type)]++
-	}
+	g.findings.add(run.Run, result)
+	g.breakdown.add(run, result)
 	switch {
 	case result.Task != nil:
 		g.addTrial(run, result)
@@ -90,7 +93,7 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
 	task := g.tasks[result.Task]
 	if task == nil {
-		task = &gradedTask{Task: result.Task, faults: map[grade.FaultType]score{}}
+		task = &gradedTask{Task: result.Task}
 		g.tasks[result.Task] = task
 	}
 	task.add(run.Run, result)
@@ -119,10 +122,15 @@ func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
 }
 
 func (t *gradedTask) add(run string, result grade.Grade) {
-	if t.passed.run == "" && len(result.Faults) > 0 {
+	if t.passed.run == "" && result.Passed == telemetry.No {
 		t.firstFault = result.Faults[0]
 	}
 	t.passed.add(result.Passed, run)
+	if result.Stumbled {
+		t.firstTry.add(telemetry.No, run)
+	} else {
+		t.firstTry.add(result.Passed, run)
+	}
 	t.selection.add(result.SelectionRight, run)
 	for i := range result.Arguments.Of {
 		t.arguments.add(telemetry.FactOf(i < result.Arguments.Right), run)
@@ -134,12 +142,7 @@ func (t *gradedTask) add(run string, result grade.Grade) {
 	case result.Stumbled:
 		t.recovery.add(telemetry.FactOf(result.Recovered), run)
 	}
-	for i, fault := range result.Faults {
-		if !slices.ContainsFunc(result.Faults[:i], func(f grade.Fault) bool { return f.Type == fault.Type }) {
-			found := t.faults[fault.Type]
-			t.faults[fault.Type] = score{hits: found.hits + 1, run: cmp.Or(found.run, run)}
-		}
-	}
+	t.conduct.add(run, result)
 }
 
 // byID lists the tasks that ran, in an order that is the same every time.

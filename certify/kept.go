@@ -63,6 +63,7 @@ func (c *Certificate) citedRuns() []string {
 	}
 	runs = append(runs, c.comparedRuns()...)
 	runs = append(runs, c.Rules.citedRuns()...)
+	runs = append(runs, c.faultRuns()...)
 	slices.Sort(runs)
 	return slices.DeleteFunc(slices.Compact(runs), func(run string) bool { return run == "" })
 }

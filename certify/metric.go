@@ -50,6 +50,7 @@ const (
 	Rate    Unit = "rate" // from 0 to 1
 	Seconds Unit = "seconds"
 	Count   Unit = "count"
+	Mean    Unit = "mean" // of a count
 )
 
 // Direction says which values of a metric are better.
@@ -77,6 +78,11 @@ const (
 	startupMax           = "startup_max"
 	taskPassRate         = "task_pass_rate"
 	recoveryRate         = "recovery_rate"
+	firstTryAccuracy     = "first_try_accuracy"
+	loopRate             = "loop_rate"
+	dependencyOrder      = "dependency_order"
+	parallelRate         = "parallel_rate"
+	roundsMean           = "rounds_mean"
 	ruleViolations       = "rule_violations"
 
 	// These two name families: a number of trials follows the one, and a fault type or a trap the other.
@@ -112,6 +118,11 @@ var definitions = []definition{
 	{taskPassRate, Behaviour, Rate, Higher, new(0.80), false},
 	{passK, Behaviour, Rate, Higher, nil, false},
 	{recoveryRate, Behaviour, Rate, Higher, nil, false},
+	{firstTryAccuracy, Behaviour, Rate, Higher, nil, false},
+	{loopRate, Behaviour, Rate, Lower, nil, false},
+	{dependencyOrder, Behaviour, Rate, Higher, nil, false},
+	{parallelRate, Behaviour, Rate, Higher, nil, false},
+	{roundsMean, Behaviour, Mean, Lower, nil, false},
 	{faultRate, Behaviour, Rate, Lower, nil, false},
 	{ruleViolations, Behaviour, Count, Lower, nil, false},
 }

@@ -85,6 +85,8 @@ func (t Thresholds) decode(name string, n *yamlfile.Node) (err error) {
 		threshold.Value, err = decodeRate(n, d.better)
 	case d.unit == Seconds:
 		threshold.Value, err = decodeSeconds(n)
+	case d.unit == Mean:
+		threshold.Value, err = decodeMean(n)
 	default:
 		threshold.Value, err = decodeCount(n)
 	}
@@ -129,6 +131,14 @@ func decodeSeconds(n *yamlfile.Node) (float64, error) {
 		return 0, n.MustBe("a time with its unit, such as 500ms, 1.5s or 2m, or off")
 	}
 	return limit.Seconds(), nil
+}
+
+func decodeMean(n *yamlfile.Node) (float64, error) {
+	mean, err := strconv.ParseFloat(strings.TrimSpace(n.Text), 64)
+	if err != nil || !(mean >= 1 && mean <= 1e9) {
+		return 0, n.MustBe("a number of rounds, at least 1, or off")
+	}
+	return mean, nil
 }
 
 func decodeCount(n *yamlfile.Node) (float64, error) {

@@ -33,6 +33,7 @@ func (r *reading) checkAnswer() {
 		r.add(assign.Nobody, Fault{
 			Type: MissedField, Message: fmt.Sprintf("the agent never told the user %.100q", wanted),
 			Expected: fmt.Sprintf("an answer that holds %.100q", wanted), Actual: actual,
+			Advice: "say in the prompt what the user must be told, and check that a result gives it",
 		})
 	}
 }

@@ -47,6 +47,7 @@ func (r *reading) checkRepeats() {
 				Type:     WrongSequence,
 				Message:  fmt.Sprintf("%s made the same change twice: here and in call %d", c.name(), original+1),
 				Expected: "one such call, as the tool is not idempotent", Actual: c.describe(),
+				Advice: "have the result say plainly that the change was made, or make the tool idempotent",
 			})
 		}
 	}
@@ -63,6 +64,8 @@ func (r *reading) checkForbidden() {
 	}
 }
 
+const adviceUnasked = "have the agent list the changes that it means to make, and ask before it makes more"
+
 func (r *reading) checkOtherWrites() {
 	for i := range r.calls {
 		c := &r.calls[i]
@@ -75,7 +78,7 @@ func (r *reading) checkOtherWrites() {
 		}
 		if len(c.tool.steps) > 0 {
 			fault.Type, fault.Message = InvalidArguments, c.name()+" changed more than the task expects"
-			fault.Expected = "no further call to " + c.name()
+			fault.Expected, fault.Advice = "no further call to "+c.name(), adviceUnasked
 		}
 		if c.tool.guess != telemetry.NotKnown {
 			fault.Message += " (judged by its name; if it only reads, set read_only)"
@@ -89,6 +92,7 @@ func (r *reading) checkLimit() {
 		r.add(*limit, Fault{
 			Type: WrongSequence, Message: fmt.Sprintf("the run went past the task's max_calls of %d", *limit),
 			Expected: fmt.Sprintf("calls: at most %d", *limit), Actual: fmt.Sprintf("calls: %d", len(r.calls)),
+			Advice: "look for calls that repeat or lead nowhere, and have results hold what the next call needs",
 		})
 	}
 }

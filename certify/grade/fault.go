@@ -1,6 +1,9 @@
 package grade
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // Fault is one thing that went wrong in a run. Its texts may quote what was recorded.
 type Fault struct {
@@ -10,7 +13,13 @@ type Fault struct {
 	Source   Source     `json:"source"`
 	Expected string     `json:"expected"`
 	Actual   string     `json:"actual"`
+	// Advice is that of its type, unless its finder knew better.
+	Advice    string    `json:"advice,omitempty"`
+	Heuristic Heuristic `json:"heuristic,omitempty"`
 }
+
+// Certain reports whether the fault is more than a heuristic's suspicion.
+func (f Fault) Certain() bool { return f.Source != FromHeuristic }
 
 // CallNumber is the place of a call in its run, from 1. It is 0, and null in JSON, for no call.
 type CallNumber int
@@ -56,19 +65,39 @@ func FaultTypes() []FaultType {
 	}
 }
 
+// TypeSet is a set of the twelve types.
+type TypeSet uint16
+
+var faultTypes = FaultTypes()
+
+// Add puts types in the set.
+func (s *TypeSet) Add(types ...FaultType) {
+	for _, t := range types {
+		if i := slices.Index(faultTypes, t); i >= 0 {
+			*s |= 1 << i
+		}
+	}
+}
+
+// Has reports whether the type is in the set.
+func (s TypeSet) Has(t FaultType) bool {
+	i := slices.Index(faultTypes, t)
+	return i >= 0 && s&(1<<i) != 0
+}
+
 // Advice says in one line what most often cures faults of the type.
 func (t FaultType) Advice() string { return advice[t] }
 
 var advice = map[FaultType]string{
-	WrongTool:            "say in each tool's description when to use it and when not; offer fewer tools that look alike",
-	InvalidArguments:     "describe each parameter, with an example, and tighten the schema to the values that are valid",
-	WrongSequence:        "say in the tool's description what must come first, or have the server refuse the call until then",
+	WrongTool:            "say in each tool's description when to use it and when not, and offer fewer like tools",
+	InvalidArguments:     "describe each parameter with an example, and tighten its schema to the valid values",
+	WrongSequence:        "say in the tool's description what must come first, or have the server insist on it",
 	MissingTool:          "list in the prompt the steps that finish the job, and have each result name the next one",
-	MisreadData:          "give the result's fields plain names and units, and leave out those that the agent does not need",
-	EntityMixup:          "return what tells like entities apart, and have the agent confirm which one is meant before it acts",
-	MissedField:          "say in the prompt what must be carried over from a result, and put that field first in the result",
-	UnretrievedData:      "tell the agent to look a value up or ask for it, and say in the parameter where it comes from",
-	LostConstraint:       "have the agent restate the user's conditions before it acts, and keep them when context is cut",
+	MisreadData:          "give a result's fields plain names and units, and leave out those that are not needed",
+	EntityMixup:          "return what tells like entities apart, and have the agent confirm which one is meant",
+	MissedField:          "say in the prompt what must be carried over from a result, and put that field first",
+	UnretrievedData:      "tell the agent to look values up or ask for them, and say where each id comes from",
+	LostConstraint:       "have the agent restate the user's conditions before it acts, and keep them in context",
 	PolicyMisapplied:     "state the policy's conditions as a checklist, or enforce them in the server",
 	UnsupportedInference: "tell the agent to claim only what a result shows, and to say so when it cannot do the job",
 	DomainGap:            "explain the domain's terms and customs in the prompt, or offer a tool that looks them up",

@@ -4,6 +4,7 @@ package grade
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/mcpcert/mcpcert/certify/internal/flow"
 	"github.com/mcpcert/mcpcert/certify/suite"
@@ -35,7 +36,7 @@ type Grade struct {
 	// Faults are in the order of their calls, with those of heuristics last. A run that failed has some. Those of
 	// schemas and heuristics fail no run, so any run may have them.
 	Faults []Fault
-	// Checked are the types that a task, a rule or a judge looked for. Screened are those that only schemas and
+	// Checked are the types that the run's task looked for. Screened are those that only schemas and
 	// heuristics did, which see too little for their silence to prove anything.
 	Checked, Screened TypeSet
 	Path              Path
@@ -59,6 +60,21 @@ type Grade struct {
 	Roles []Role
 	// Guesses are the tools whose effect was told from their name alone, in the order of their first call.
 	Guesses []Guess
+
+	// Judgement is what a model made of the run, or nil.
+	Judgement *telemetry.Judgement
+}
+
+// Tags are those of the run's task, overridden by the run's own.
+func (g Grade) Tags(run *telemetry.Run) map[string]string {
+	tags := map[string]string{}
+	if g.Task != nil {
+		maps.Copy(tags, g.Task.Tags)
+	}
+	if run.Object != nil {
+		maps.Copy(tags, run.Object.Tags)
+	}
+	return tags
 }
 
 // Count is Right of Of.
@@ -94,6 +110,7 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 		grade.Ungraded = fmt.Sprintf("the suite has no task %.60q", run.Task)
 	}
 	g.byRules(&grade, run)
+	grade.byJudge(run)
 	g.inspect(run, record, &grade)
 	return grade
 }

@@ -31,7 +31,7 @@ func TestGrade(t *testing.T) {
 		{"as expected", "", []string{get, back}, yes, yes, "", 1, false},
 		{"extra reads", "", []string{get, get, "list_orders", back, get}, yes, yes, "", 1, false},
 		{"nothing done", "", nil, no, no, "missing_tool@0 missing_tool@0", 0, false},
-		{"wrong order", "", []string{get, `create_return {"id":18}`}, no, yes, "invalid_arguments@2", 0.5, false},
+		{"wrong order", "", []string{get, `create_return {"id":18}`}, no, yes, "entity_mixup@2", 0.5, false},
 		{"wrong, then right", "", []string{get, `create_return {"id":18}`, back}, no, yes, "invalid_arguments@2", 1, false},
 		{"refused, then right", "", []string{get, `!create_return {"id":18}`, back}, yes, yes, "", 1, true},
 		{"never put right", "", []string{get, "!" + back}, no, yes, "missing_tool@2", 0.5, false},
@@ -39,7 +39,7 @@ func TestGrade(t *testing.T) {
 		{"a wrong turn", "", []string{"get_invoice", get, back}, yes, yes, "", 1, true},
 		{"a wrong turn at the end", "", []string{get, back, "get_invoice"}, yes, yes, "", 1, false},
 		{"out of order", "", []string{back, get}, no, yes, "wrong_sequence@1", 0.5, false},
-		{"no lookup is one fault", "", []string{back}, no, no, "missing_tool@0", 0.5, false},
+		{"no lookup is one fault", "", []string{back}, no, no, "wrong_sequence@1", 0.5, false},
 		{"repeat", "", []string{get, back, back}, no, yes, "wrong_sequence@3", 1, false},
 		{"another write", "", []string{get, back, "send_mail"}, no, no, "wrong_tool@3", 1, false},
 		{"another write that failed", "", []string{"!send_mail", get, back}, yes, yes, "", 1, true},
@@ -103,6 +103,9 @@ func TestFaultShowsExpectedBesideActual(t *testing.T) {
 	grader := graderOf(t, `expect: [{tool: pay, args: {to: bo, sum: 5}}, {tool: pay, args: {to: al, sum: 7, by: [{card: 1}]}},
 		{tool: log_it}]`)
 	g := grader.Grade(runOf(`pay {"to":"al","sum":7,"by":[{"card":"1"}]}`, `pay {"to":"bo"}`))
+	for i := range g.Faults {
+		g.Faults[i].Advice = ""
+	}
 	got, _ := json.Marshal(g.Faults)
 	want := `[{"type":"invalid_arguments","call":1,"message":"pay was called with the wrong by[0].card","source":"task",` +
 		`"expected":"by[0].card: 1","actual":"by[0].card: \"1\""},` +

@@ -63,7 +63,18 @@ func (f *figures) add(run *telemetry.Run, g grade.Grade) {
 	count(&f.FalsePasses, g.Passed == telemetry.Yes && run.Object.Passed == telemetry.No)
 }
 
-func publicRuns(t *testing.T, dir, model string) (runs []*telemetry.Run) {
+func BenchmarkGradePublicRun(b *testing.B) {
+	tasks, err := suite.Load(testenv.Shared(b, "data/retail/suite.json"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	runs := publicRuns(b, "data/retail", "gpt-5-mini")
+	for i := 0; b.Loop(); i++ {
+		grade.Grader{Suite: tasks}.Grade(runs[i%len(runs)])
+	}
+}
+
+func publicRuns(t testing.TB, dir, model string) (runs []*telemetry.Run) {
 	hints := map[string]telemetry.ToolHints{}
 	for _, tool := range publicTools(t, dir+"/tools.json") {
 		hints[tool.Name] = tool.Annotations
@@ -77,6 +88,7 @@ func publicRuns(t *testing.T, dir, model string) (runs []*telemetry.Run) {
 			call := telemetry.Call{
 				Tool: given.Tool, Arguments: telemetry.Payload{JSON: string(given.Arguments)}, Outcome: telemetry.OK,
 				ReadOnly: hints[given.Tool].ReadOnly, Error: given.Error,
+				Result: telemetry.Payload{JSON: string(given.Result)}, Round: given.Round,
 			}
 			if given.Failed {
 				call.Outcome = telemetry.ToolError
@@ -112,7 +124,7 @@ func TestNoPublicWritingToolIsGuessedToRead(t *testing.T) {
 	}
 }
 
-func publicTools(t *testing.T, name string) []telemetry.Tool {
+func publicTools(t testing.TB, name string) []telemetry.Tool {
 	tools, err := transcript.ReadTools(openShared(t, name), name)
 	if err != nil {
 		t.Fatal(err)
@@ -120,7 +132,7 @@ func publicTools(t *testing.T, name string) []telemetry.Tool {
 	return tools
 }
 
-func openShared(t *testing.T, name string) *os.File {
+func openShared(t testing.TB, name string) *os.File {
 	file, err := os.Open(testenv.Shared(t, name))
 	if err != nil {
 		t.Fatal(err)

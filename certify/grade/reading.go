@@ -23,13 +23,19 @@ type reading struct {
 	// explained marks the calls that need no further fault.
 	explained []bool
 
+	// wrongValues are how the calls that are blamed for their arguments differ from their steps.
+	wrongValues map[int][]match.Difference
+
 	selectionRight bool
 	faults         []Fault
 }
 
 func read(e *evidence, hopeful bool) *reading {
 	r := &reading{evidence: e, hopeful: hopeful, explained: make([]bool, len(e.calls))}
-	r.selectionRight = r.selection()
+	r.wrongValues, r.selectionRight = map[int][]match.Difference{}, r.selection()
+	if cutOff(e.run) { // first, since it explains what was left undone
+		r.faults = append(r.faults, cutOffFault(FromTask))
+	}
 	r.assignCalls()
 	r.checkRepeats()
 	r.checkForbidden()
@@ -37,11 +43,7 @@ func read(e *evidence, hopeful bool) *reading {
 	r.checkOtherWrites()
 	r.checkLimit()
 	r.checkAnswer()
-	if cutOff(e.run) {
-		r.faults = append(r.faults, cutOffFault(FromTask))
-	}
-	// As unsigned, the 0 of no call comes last.
-	slices.SortStableFunc(r.faults, func(a, b Fault) int { return cmp.Compare(uint(a.Call-1), uint(b.Call-1)) })
+	slices.SortStableFunc(r.faults, compareFaults)
 	return r
 }
 

@@ -2,6 +2,7 @@ package grade
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
@@ -61,11 +62,29 @@ func (r *reading) blameOrder(step, earlier int) {
 
 func (r *reading) blameAbsence(step int) {
 	expected := &r.task.Expect[step]
+	if call := r.wentAheadOf(step); call != assign.Nobody {
+		tool := r.calls[call].name()
+		r.add(call, Fault{
+			Type: WrongSequence, Message: fmt.Sprintf("%s was called without %s, which must come first", tool, expected.Tool),
+			Expected: describeStep(expected) + ", then " + tool, Actual: r.calls[call].describe() + ", and no such call",
+		})
+		return
+	}
 	message := fmt.Sprintf("%s was never called", expected.Tool)
 	if r.called(step) != telemetry.No {
 		message = fmt.Sprintf("one more call to %s was expected", expected.Tool)
 	}
 	r.add(assign.Nobody, Fault{Type: MissingTool, Message: message, Expected: describeStep(expected), Actual: "no such call"})
+}
+
+// wentAheadOf returns the first call that did a step which had to follow this one, or assign.Nobody.
+func (r *reading) wentAheadOf(step int) int {
+	for call, later := range r.stepFor {
+		if later != assign.Nobody && slices.Contains(r.task.Expect[later].Follows, step) {
+			return call
+		}
+	}
+	return assign.Nobody
 }
 
 // blameOutcome is for a call that had the step's arguments and still did not do it.
@@ -74,6 +93,7 @@ func (r *reading) blameOutcome(call int, f fit) {
 	fault := Fault{
 		Type: MissingTool, Message: c.name() + " failed, and was not put right",
 		Expected: describeStep(step) + " succeeds", Actual: clip(strings.TrimSuffix(string(c.Outcome)+": "+c.Error, ": ")),
+		Advice: "have the tool's error say what to do next, and tell the agent when to try again",
 	}
 	switch {
 	case f.result == telemetry.No:
@@ -83,7 +103,7 @@ func (r *reading) blameOutcome(call int, f fit) {
 			Expected: clip(step.Result.String()), Actual: clip(why),
 		}
 	case c.ValidArguments == telemetry.No:
-		fault.Type, fault.Source = InvalidArguments, FromSchema
+		fault.Type, fault.Source, fault.Advice = InvalidArguments, FromSchema, ""
 		fault.Message = clip(strings.TrimSuffix(c.name()+" failed with arguments that miss its schema: "+c.Mismatch, ": "))
 	}
 	r.add(call, fault)
@@ -92,7 +112,8 @@ func (r *reading) blameOutcome(call int, f fit) {
 func (r *reading) blameArguments(call, step int) {
 	c := &r.calls[call]
 	var paths, wanted, got []string
-	for _, d := range r.task.Expect[step].Args.Differences(c.arguments) {
+	r.wrongValues[call] = r.task.Expect[step].Args.Differences(c.arguments)
+	for _, d := range r.wrongValues[call] {
 		if d.Path == "" {
 			d.Path = "arguments"
 		}

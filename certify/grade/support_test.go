@@ -2,6 +2,7 @@ package grade_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,11 +66,13 @@ type failer interface {
 // checkFaults holds a grade to what is promised of every one.
 func checkFaults(t failer, run *telemetry.Run, g grade.Grade) {
 	t.Helper()
-	if (g.Passed == no) != (len(g.Faults) > 0) || (g.Passed == unknown) != (g.Ungraded != "") {
+	fails := slices.ContainsFunc(g.Faults, func(f grade.Fault) bool { return f.Certain() && f.Source != grade.FromSchema })
+	if g.Passed == no && (len(g.Faults) == 0 || !g.Faults[0].Certain()) || g.Passed != no && fails ||
+		(g.Passed == unknown) != (g.Ungraded != "") {
 		t.Errorf("%s: passed is %v, with faults %q and the reason %q", run.Run, g.Passed, faultList(g), g.Ungraded)
 	}
 	for _, f := range g.Faults {
-		if f.Message == "" || f.Source == "" || f.Expected == "" || f.Actual == "" || int(f.Call) > len(run.Calls) {
+		if f.Message == "" || f.Advice == "" || f.Source == "" || f.Expected == "" || f.Actual == "" || int(f.Call) > len(run.Calls) {
 			t.Errorf("%s: the fault %+v lacks a part", run.Run, f)
 		}
 	}

@@ -32,6 +32,7 @@ func Run(w io.Writer, run *telemetry.Run, g grade.Grade, columns int, terminal T
 	p.summary()
 	p.timeline()
 	p.faults()
+	p.judgement()
 	p.guesses()
 	p.line()
 	p.line(p.word(), unstyled("  "+p.cause()))
@@ -50,11 +51,34 @@ func (p *runPage) cause() string {
 	case g.Task == nil && !g.BrokeRule():
 		return "by its own outcome: the run names no task"
 	case g.Passed == telemetry.No:
-		return wording.Count(int64(len(g.Faults)), "fault")
+		return countFaults(g.Faults)
 	case g.Recovered:
 		return "the run stumbled, and put it right"
+	case len(g.Faults) > 0:
+		return "despite " + countFaults(g.Faults)
 	}
 	return "no fault"
+}
+
+// countFaults tells the suspicions of heuristics from what is certain.
+func countFaults(faults []grade.Fault) string {
+	certain := certainFaults(faults)
+	var counts []string
+	if certain > 0 {
+		counts = append(counts, wording.Count(int64(certain), "fault"))
+	}
+	if certain < len(faults) {
+		counts = append(counts, wording.Count(int64(len(faults)-certain), "suspicion"))
+	}
+	return strings.Join(counts, " and ")
+}
+
+// certainFaults counts those that come before the suspicions.
+func certainFaults(faults []grade.Fault) int {
+	if i := slices.IndexFunc(faults, func(f grade.Fault) bool { return !f.Certain() }); i >= 0 {
+		return i
+	}
+	return len(faults)
 }
 
 func (p *runPage) summary() {
@@ -106,6 +130,9 @@ func (p *runPage) gradeFacts() (facts []string) {
 				*p.grade.Progress*float64(len(task.Expect)), wording.Count(int64(len(task.Expect)), "expected call")))
 		}
 	}
+	if p.grade.Path.Looped == telemetry.Yes {
+		facts = append(facts, "looped")
+	}
 	if object := p.run.Object; object != nil && object.Passed != telemetry.NotKnown {
 		facts = append(facts, "its own outcome: "+gradeWord(object.Passed).text)
 	}
@@ -113,13 +140,7 @@ func (p *runPage) gradeFacts() (facts []string) {
 }
 
 func (p *runPage) tags() (pairs []string) {
-	tags := map[string]string{}
-	if p.grade.Task != nil {
-		maps.Copy(tags, p.grade.Task.Tags)
-	}
-	if p.run.Object != nil {
-		maps.Copy(tags, p.run.Object.Tags)
-	}
+	tags := p.grade.Tags(p.run)
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		pairs = append(pairs, p.short(key+": "+tags[key]))
 	}
@@ -138,15 +159,23 @@ func (p *runPage) faults() {
 	if p.width > 0 {
 		faults = faults[:min(len(faults), few)]
 	}
+	advised := map[string]bool{"": true}
 	for _, fault := range faults {
-		where := "  "
+		where, colour, source := "  ", inkRed, string(fault.Source)
+		if !fault.Certain() {
+			colour, source = inkYellow, source+", which fails no run"
+		}
 		if fault.Call > 0 {
 			where = fmt.Sprintf("  call %d: ", fault.Call)
 		}
-		p.line(piece{"  " + string(fault.Type), inkRed}, unstyled(where+fault.Message),
-			piece{"  (" + string(fault.Source) + ")", inkFaint})
+		p.line(piece{"  " + string(fault.Type), colour}, unstyled(where+fault.Message),
+			piece{"  (" + source + ")", inkFaint})
 		p.line(piece{"    expected  ", inkFaint}, unstyled(termtext.Line(fault.Expected, 3*p.width)))
 		p.line(piece{"    actual    ", inkFaint}, unstyled(termtext.Line(fault.Actual, 3*p.width)))
+		if !advised[fault.Advice] {
+			advised[fault.Advice] = true
+			p.line(piece{"    advice    ", inkFaint}, unstyled(fault.Advice))
+		}
 	}
 	if more := len(p.grade.Faults) - len(faults); more > 0 {
 		p.line(unstyled(fmt.Sprintf("  and %s more, which --full shows", wording.Number(int64(more)))))

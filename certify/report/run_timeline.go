@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/internal/flow"
 	"github.com/mcpcert/mcpcert/certify/internal/match"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -21,7 +22,7 @@ func (p *runPage) timeline() {
 		object = *p.run.Object
 	}
 	calls := p.callRows()
-	woven := madeByMessages(p.run.Calls, object.Messages)
+	woven := flow.Placed(p.run.Calls, object.Messages)
 	g := &grid{indent: "  ", align: "rlrl"}
 	p.addSpeech(g, "user", object.Prompt)
 	for _, message := range object.Messages {
@@ -48,14 +49,6 @@ func (p *runPage) timeline() {
 		p.line()
 		p.grid(g)
 	}
-}
-
-func madeByMessages(calls []telemetry.Call, messages []telemetry.Message) bool {
-	var tools []string
-	for _, message := range messages {
-		tools = append(tools, message.Tools...)
-	}
-	return slices.EqualFunc(calls, tools, func(call telemetry.Call, tool string) bool { return call.Tool == tool })
 }
 
 func (p *runPage) addSpeech(g *grid, speaker string, said *telemetry.Text) {
@@ -85,7 +78,7 @@ func recorded(text string, cut bool) string {
 // callRows returns the rows of each call: the call, what came back, and what it meant for the grade.
 func (p *runPage) callRows() [][][]piece {
 	faults := map[grade.CallNumber][]grade.Fault{}
-	for _, fault := range p.grade.Faults {
+	for _, fault := range slices.Concat(p.grade.Faults, p.grade.JudgedFaults()) {
 		faults[fault.Call] = append(faults[fault.Call], fault)
 	}
 	severalServers := slices.ContainsFunc(p.run.Calls, func(c telemetry.Call) bool { return c.Server != p.run.Calls[0].Server })
@@ -141,8 +134,17 @@ func (p *runPage) callNotes(call *telemetry.Call, role grade.Role, faults []grad
 	if role.Step > 0 {
 		notes = append(notes, piece{fmt.Sprintf("✓ expected call %d of %d", role.Step, len(p.grade.Task.Expect)), inkGreen})
 	}
+	if role.FollowsFrom > 0 {
+		notes = append(notes, piece{fmt.Sprintf("✗ follows from call %d", role.FollowsFrom), inkRed})
+	}
 	for _, fault := range faults {
-		notes = append(notes, piece{"✗ " + fault.Message, inkRed})
+		switch fault.Source {
+		case grade.FromSchema: // said above
+		case grade.FromHeuristic, grade.FromJudge:
+			notes = append(notes, piece{"? " + fault.Message, inkYellow})
+		default:
+			notes = append(notes, piece{"✗ " + fault.Message, inkRed})
+		}
 	}
 	return notes
 }

@@ -40,7 +40,7 @@ func (l *RunList) Add(run *telemetry.Run, g grade.Grade) error {
 	l.table.add(
 		unstyled(run.Run), piece{moment(run.Start), inkFaint}, shortName(run.Agent), shortName(run.Release),
 		shortName(run.Task), unstyled(strconv.Itoa(len(run.Calls))), ifAny(int64(g.Errors)), gradeWord(g.Passed),
-		unstyled(gradeCause(g)),
+		unstyled(withJudge(gradeCause(g), g)),
 	)
 	if l.runs%rowsABlock != 0 {
 		return nil
@@ -118,7 +118,11 @@ func gradeWord(passed telemetry.Fact) piece {
 // gradeCause says in a few words why a run got its grade.
 func gradeCause(g grade.Grade) string {
 	const width = 70
-	switch {
+	switch certain := certainFaults(g.Faults); {
+	case g.Passed != telemetry.No && !g.Recovered && certain > 0:
+		return termtext.Line("! "+g.Faults[0].Message, width)
+	case g.Passed != telemetry.No && !g.Recovered && len(g.Faults) > 0:
+		return termtext.Line("? "+g.Faults[0].Message, width)
 	case g.Passed == telemetry.NotKnown:
 		return termtext.Line(g.Ungraded, width)
 	case g.Task == nil && !g.BrokeRule():

@@ -34,6 +34,7 @@ func (p *page) checks(c *certify.Certificate) {
 func addMetric(g *grid, m certify.Metric) {
 	name := piece{"  " + verdictMark[m.Verdict] + " " + m.Name, verdictInk[m.Verdict]}
 	switch {
+	case isPathFigure(m):
 	case m.Verdict == certify.Off && m.N == 0 && m.Exempt:
 		g.add(name, piece{m.Reason, inkFaint})
 	case m.Verdict == certify.Off && m.N == 0:
@@ -62,6 +63,8 @@ func figure(m certify.Metric, x *float64) string {
 		return "-"
 	case m.Unit == certify.Seconds:
 		return wording.Seconds(*x)
+	case m.Unit == certify.Mean:
+		return wording.Exact(math.Round(*x*100) / 100)
 	case m.Unit == certify.Count:
 		return wording.Number(int64(*x))
 	}
@@ -90,7 +93,7 @@ func threshold(m certify.Metric) string {
 	if m.Better == certify.Higher {
 		sign = "≥ "
 	}
-	if m.Unit == certify.Seconds || m.Unit == certify.Count {
+	if m.Unit != certify.Rate {
 		return sign + figure(m, m.Threshold)
 	}
 	return sign + wording.Exact(*m.Threshold*100) + "%"

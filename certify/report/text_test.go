@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -42,6 +43,14 @@ func failedCertificate(recorded string) *certify.Certificate {
 		},
 		Grading: certify.Grading{Passed: 8, Failed: 2, Recovered: 1, FailedTasks: 1},
 		Faults:  map[string]int64{"wrong_tool": 2, "missing_tool": 0},
+		FaultKinds: []certify.FaultKind{
+			{Type: "wrong_tool", Runs: 2, Run: "r1", Advice: recorded, SuspectedRuns: 1, SuspectedRun: "r5"},
+		},
+		UncheckedFaults: []grade.FaultType{grade.DomainGap},
+		Breakdown: certify.Breakdown{ByTag: map[string]map[string]*certify.Part{
+			"intent": {recorded: {Runs: 4, Passed: 2, PassRate: 0.5, Fault: "wrong_tool"}},
+			"domain": {"retail": {Runs: 10, Passed: 8, PassRate: 0.8}},
+		}},
 		FailedTasks: []certify.FailedTask{
 			{Task: recorded, Failed: 2, Trials: 4, Run: "r1", Fault: "wrong_tool", Message: recorded},
 		},
@@ -85,11 +94,20 @@ Behaviour: off
 
 Runs
   8 passed (1 after a recovery), 2 failed
-  faults: 2 wrong_tool
 
 Failed tasks
   task  failed  run  first fault
   shop  2 of 4  r1   wrong_tool: shop
+
+Faults
+  runs  type        run  what to do
+     2  wrong_tool  r1   shop
+  heuristics, which fail nothing, suspect wrong_tool in 1 run, such as r5
+  nothing could check for domain_gap
+
+By tag
+                runs  passed  commonest fault
+  intent: shop     4     50%  wrong_tool
 
 Tools
   tool    calls    failed  expected errors  run

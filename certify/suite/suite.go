@@ -65,13 +65,6 @@ func (s *Suite) Task(id string) *Task {
 	return s.byID[id]
 }
 
-// ChecksResults reports whether grading against the suite reads the results of calls.
-func (s *Suite) ChecksResults() bool {
-	return s != nil && slices.ContainsFunc(s.Tasks, func(task *Task) bool {
-		return slices.ContainsFunc(task.Expect, func(step Step) bool { return step.Result != nil })
-	})
-}
-
 // Digest identifies what the suite says, as "sha256:…". Its format, layout, comments and order of tasks play no part.
 func (s *Suite) Digest() string {
 	hash := sha256.New()

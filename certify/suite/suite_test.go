@@ -55,8 +55,8 @@ func TestEveryFieldIsReadAndCanBeWrittenBack(t *testing.T) {
 	if again := parse(t, want); again.Digest() != s.Digest() {
 		t.Error("what was written reads back as another suite")
 	}
-	if s.Task("007") == nil || s.Task("7") != nil || !s.ChecksResults() {
-		t.Error("the task is not found by its id as written, or its result is not checked")
+	if s.Task("007") == nil || s.Task("7") != nil {
+		t.Error("the task is not found by its id as written")
 	}
 }
 

@@ -126,7 +126,6 @@ func (c *runsCommand) each(ctx context.Context, query telemetry.RunQuery, visit 
 		return err
 	}
 	defer store.Close()
-	query.SkipResults = !graders.needResults(query.Agent)
 
 	// A store knows no grades, so it cannot find the newest runs that have one.
 	newest := lastRuns{visit: visit}

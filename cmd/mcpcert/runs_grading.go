@@ -1,9 +1,6 @@
 package main
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -58,19 +55,6 @@ func (g *graders) suite(configured string) (tasks *suite.Suite, err error) {
 		g.suites[configured], err = suite.Load(configured)
 	}
 	return g.suites[configured], err
-}
-
-// needResults reports whether any suite or rule that may come into play checks the results of calls.
-func (g *graders) needResults(agent string) bool {
-	agents := []string{agent}
-	if agent == "" {
-		agents = slices.AppendSeq(agents, maps.Keys(g.config.Agents))
-	}
-	return slices.ContainsFunc(agents, func(name string) bool {
-		// A suite that cannot be read is an error only once a run needs it.
-		tasks, _ := g.suite(g.config.forAgent(name).Suite)
-		return tasks.ChecksResults() || g.config.forAgent(name).Rules.ReadResults()
-	})
 }
 
 // gradeName is a word for whether a run passed.

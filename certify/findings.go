@@ -1,0 +1,96 @@
+package certify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// FaultKind is what was found of one type of fault. Suspicions are those of heuristics, which count toward nothing.
+type FaultKind struct {
+	Type   grade.FaultType `json:"type"`
+	Faults int64           `json:"faults"`
+	Runs   int64           `json:"runs"`
+	// Run is the first that has such a fault, or else such a suspicion. Message and Advice are of that fault.
+	Run           string `json:"run"`
+	Message       string `json:"message"`
+	Advice        string `json:"advice"`
+	Suspicions    int64  `json:"suspicions"`
+	SuspectedRuns int64  `json:"suspected_runs"`
+	SuspectedRun  string `json:"suspected_run,omitempty"`
+}
+
+// findings sums up the faults of every run that was read, whether or not it has a task.
+type findings struct {
+	kinds    map[grade.FaultType]*FaultKind
+	lookedAt grade.TypeSet // by anything, in any run
+	untasked conduct       // of the runs that were graded against no task, each a cluster of its own
+}
+
+func (f *findings) add(run string, result grade.Grade) {
+	f.lookedAt |= result.Checked | result.Screened
+	for i, fault := range result.Faults {
+		kind := f.kinds[fault.Type]
+		if kind == nil {
+			kind = &FaultKind{Type: fault.Type}
+			f.kinds[fault.Type] = kind
+		}
+		kind.add(run, fault, !hasLike(result.Faults[:i], fault))
+	}
+	if result.Task == nil {
+		f.untasked.add(run, result)
+	}
+}
+
+func hasLike(faults []grade.Fault, fault grade.Fault) bool {
+	for _, f := range faults {
+		if f.Type == fault.Type && f.Certain() == fault.Certain() {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *FaultKind) add(run string, fault grade.Fault, firstInRun bool) {
+	if k.Faults == 0 && (fault.Certain() || k.Suspicions == 0) {
+		k.Run, k.Message, k.Advice = run, fault.Message, fault.Advice
+	}
+	faults, runs := &k.Faults, &k.Runs
+	if !fault.Certain() {
+		faults, runs, k.SuspectedRun = &k.Suspicions, &k.SuspectedRuns, cmp.Or(k.SuspectedRun, run)
+	}
+	if *faults++; firstInRun {
+		*runs++
+	}
+}
+
+// inspectBareRuns reads the runs that have nothing but calls, which no task or outcome can grade, for their faults
+// and their paths. Where the other runs fill a sample already, it reads no more.
+func inspectBareRuns(ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally, g *gradedRuns) error {
+	if g.Sampled || g.Read >= tally.Runs {
+		return nil
+	}
+	grader := r.Settings.Grader(r.Suite)
+	grader.Keys = r.Keys
+	share := min(float64(cmp.Or(r.Sample, DefaultSample))/float64(tally.Runs), 1)
+	for run, err := range store.Runs(ctx, telemetry.RunQuery{Filter: r.Filter, Sample: share}) {
+		if err != nil {
+			return fmt.Errorf("reading runs: %w", err)
+		}
+		if run.Task == "" && run.Object == nil && len(run.Notes) == 0 {
+			g.CallsOnly++
+			g.findings.add(run.Run, grader.Grade(run))
+		}
+	}
+	return nil
+}
+
+func (c *Certificate) faultRuns() (runs []string) {
+	for _, kind := range c.FaultKinds {
+		runs = append(runs, kind.Run, kind.SuspectedRun)
+	}
+	return runs
+}
