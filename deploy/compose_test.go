@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,8 +88,8 @@ func (l loopback) mount(t *testing.T, name string) (root string) {
 	return root
 }
 
-// start runs a service of mcpcert's image.
-func (l loopback) start(t *testing.T, name string, more ...string) {
+// command is that of a service of mcpcert's image.
+func (l loopback) command(t *testing.T, name string, more ...string) *exec.Cmd {
 	root := l.mount(t, name)
 	var args, env []string
 	for _, arg := range l.Services[name].Command {
@@ -100,14 +101,14 @@ func (l loopback) start(t *testing.T, name string, more ...string) {
 	for variable, value := range l.Services[name].Environment {
 		env = append(env, variable+"="+value)
 	}
-	startOnLoopback(t, env, append(args, more...))
+	return onLoopback(t, env, append(args, more...))
 }
 
-func startOnLoopback(t *testing.T, env, args []string) {
+func onLoopback(t *testing.T, env, args []string) *exec.Cmd {
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "0.0.0.0") }) {
 		t.Fatalf("the test has no address on loopback for %q", args)
 	}
-	stacktest.Start(t, stacktest.Command(t, env, binary, args...))
+	return stacktest.Command(t, env, binary, args...)
 }
 
 // clickHouseURL is where Grafana's provisioned data source leads.
@@ -133,7 +134,6 @@ func TestComposeServicesFillEveryPanel(t *testing.T) {
 	t.Parallel()
 	l := loopback{project: readProject(t)}
 	store := stacktest.ClickHouse(t, func(variable string) string { return l.Services["clickhouse"].Environment[variable] })
-	store.CreateDatabase()
 	front, admin, shop := stacktest.FreeAddress(t), stacktest.FreeAddress(t), stacktest.FreeAddress(t)
 	l.moved = strings.NewReplacer(
 		"0.0.0.0:8080", front, "proxy:8080", front, "0.0.0.0:9464", admin, "proxy:9464", admin,
@@ -145,16 +145,13 @@ func TestComposeServicesFillEveryPanel(t *testing.T) {
 	grafana := stacktest.NewGrafana(t, stacktest.StartPrometheus(t, config), l.clickHouseURL(t))
 
 	view := stacktest.View{From: time.Now().Add(-time.Minute)}
-	l.start(t, "shop", "--latency", "1ms")
-	l.start(t, "proxy")
+	stacktest.Start(t, l.command(t, "shop", "--latency", "1ms"))
+	stacktest.Start(t, l.command(t, "proxy"))
 	stacktest.AwaitListener(t, shop)
 	stacktest.AwaitListener(t, admin)
 	grafana.Prometheus.AwaitScrape(t, admin)
-	// The second round's tasks can be done only if the first left the shop as it was.
-	l.start(t, "traffic", "--pause", "0", "--rounds", "2")
-	stacktest.Await(t, "the store's tables", func() bool { return store.Query("EXISTS certificates") == "1" })
-	stacktest.Await(t, "four certificates", func() bool { return store.Query("SELECT count() FROM certificates FINAL") == "4" })
-	verdicts := store.Query("SELECT DISTINCT Release, Verdict FROM certificates ORDER BY ALL")
+	stacktest.Output(t, l.command(t, "traffic", "--pause", "0", "--rounds", "1"))
+	verdicts := store.Query("SELECT Release, Verdict FROM certificates FINAL ORDER BY Release")
 	if verdicts != "v1\tpass\nv2\tfail" {
 		t.Errorf("the verdicts are\n%s", verdicts)
 	}

@@ -113,7 +113,7 @@ func TestSidecarAnswersItsProbesAndItsAgentWhileTheStoreIsDown(t *testing.T) {
 	for _, variable := range sidecar.Env {
 		env = append(env, variable.Name+"=some-value")
 	}
-	startOnLoopback(t, env, args)
+	stacktest.Start(t, onLoopback(t, env, args))
 	stacktest.AwaitListener(t, admin)
 
 	expect := func(address, want string) {

@@ -45,7 +45,8 @@ func matches(want, got any) bool {
 	return want == got
 }
 
-// compare wants the same rows in any order, with an expectation for every column but a series' time.
+// compare wants the same rows in any order, with an expectation for every column but a series' time. Rows of zeros may
+// come besides: Prometheus has series for listed tools that nobody called.
 func compare(t *testing.T, want, got rows) {
 	t.Helper()
 	left := slices.Clone(got)
@@ -61,9 +62,18 @@ func compare(t *testing.T, want, got rows) {
 		}
 		left = slices.Delete(left, i, i+1)
 	}
-	for _, r := range left {
+	for _, r := range slices.DeleteFunc(left, idle) {
 		t.Errorf("a row is unexpected: %v", r)
 	}
+}
+
+func idle(r row) bool {
+	for column, cell := range r {
+		if !slices.Contains([]string{"Agent", "Release", "Server", "Tool"}, column) && cell != nil && cell != 0.0 {
+			return false
+		}
+	}
+	return true
 }
 
 func where(calls []call, keep func(call) bool) []call {
@@ -81,7 +91,7 @@ func (c call) labels() row {
 	outcome, message := c.ending()
 	return row{
 		"Agent": c.agent, "Release": c.release, "Server": c.server, "Tool": c.listed(), "Called": c.tool, "Run": c.run,
-		"Outcome": outcome, "Signature": message, "Task": "look-up",
+		"Outcome": outcome, "Signature": holding{message[:7]}, "Task": "look-up",
 		"Fault": map[fate]string{invented: "unknown tool", malformed: "invalid arguments"}[c.fate],
 	}
 }

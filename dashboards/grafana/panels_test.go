@@ -147,7 +147,7 @@ func (s *scene) recorderPanels(t *testing.T) panels {
 	from, to := s.outage.From.Add(time.Millisecond), s.outage.To
 	seconds := to.Sub(from).Seconds()
 	lost, lag := metric("journal_lost_calls_total", to), metric("shipping_lag_seconds", to)
-	journal := metric("journal_bytes", to) / (1 << 20)
+	journal, backlog := metric("journal_bytes", to)/(1<<20), metric("shipping_backlog_calls", to)
 	failures := metric("shipping_failures_total", to) - metric("shipping_failures_total", from)
 	if lost == 0 || lag == 0 || journal < 0.5 {
 		t.Fatalf("the proxy is not stalled: it lost %v calls, lags by %v s and uses %v of its journal", lost, lag, journal)
@@ -155,16 +155,16 @@ func (s *scene) recorderPanels(t *testing.T) panels {
 	ofStore := func(name string, value any) rows {
 		return rows{{"Instance": s.stalled, "Destination": "store", name: value}}
 	}
-	now := row{"Failing destinations": 1, "Lag": lag, "Backlog": stalledCalls - lost, "Journal used": journal, "Lost calls": lost}
+	now := row{"Failing destinations": 1, "Lag": lag, "Backlog": backlog, "Journal used": journal, "Lost calls": lost}
 	proxy := row{
-		"Instance": s.stalled, "In flight": 0, "Label sets used": 1.0 / 2000, "Unreadable messages": 0,
+		"Instance": s.stalled, "In flight": 0, "Label sets used": 3.0 / 2000, "Unreadable messages": 0,
 		"Held in memory": metric("journal_held_bytes", to),
 	}
 	maps.Copy(proxy, now)
 	now["Proxies"] = 1
 	return panels{
 		"Now": {now}, "Proxies": {proxy}, "Journal": {{"Instance": s.stalled, "Journal used": journal}},
-		"Lag": ofStore("Lag", lag), "Backlog": ofStore("Backlog", stalledCalls-lost), "Shipped": ofStore("Shipped", 0),
+		"Lag": ofStore("Lag", lag), "Backlog": ofStore("Backlog", backlog), "Shipped": ofStore("Shipped", 0),
 		"Failed attempts": ofStore("Failures", failures/seconds),
 		"Losses":          {{"Before the journal": lost / seconds, "After the journal": 0}},
 	}

@@ -112,10 +112,11 @@ func (s *scene) checkFilters(t *testing.T) {
 func (s *scene) checkVariables(t *testing.T) {
 	scraped := picks{
 		"agent": {"research", "support"}, "release": {"v1", "v2"}, "server": {"billing", "orders"},
-		"tool": {"(unlisted)", "find", hostile}, "instance": slices.Sorted(slices.Values([]string{s.healthy, s.stalled})),
+		"tool":     {"(unlisted)", "find", hostile, "refund"},
+		"instance": slices.Sorted(slices.Values([]string{s.healthy, s.stalled})),
 	}
 	stored := maps.Clone(scraped)
-	stored["release"] = []string{"v0", "v1", "v2"}
+	stored["release"], stored["tool"] = []string{"v0", "v1", "v2"}, []string{"(unlisted)", "find", hostile}
 	view := s.stored
 	view.Picks = picks{"agent": {"support"}, "server": {"orders"}}
 	for _, d := range stacktest.Dashboards(t) {

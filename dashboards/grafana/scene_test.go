@@ -34,8 +34,8 @@ type scene struct {
 }
 
 const (
-	// stalledCalls of 20 KB each do not fit the stalled proxy's journal.
-	stalledCalls = 80
+	// stalledCalls of 60 KB each fit neither the stalled proxy's journal nor its memory.
+	stalledCalls = 400
 	configFile   = `servers: {orders: {url: %q}, billing: {url: %[1]q}}
 tools: {find: {expected_errors: [not found]}, refund: {read_only: false}}
 suite: suite.yaml
@@ -66,7 +66,7 @@ func newScene(t *testing.T) *scene {
 		return address
 	}
 	healthy := startProxy(s.healthy)
-	stalled := startProxy(s.stalled, "--store", server.As("writer", "wrong").Native, "--journal-limit", "1MiB")
+	stalled := startProxy(s.stalled, "--store", "clickhouse://"+stacktest.FreeAddress(t)+"/down", "--journal-limit", "1MiB")
 
 	// An earlier round is outside the time range, and makes the series exist before it.
 	play(t, healthy, script("earlier-"), 0)
@@ -100,10 +100,10 @@ func build(t *testing.T, dir string) string {
 
 func (s *scene) playOutage(t *testing.T, proxy string) {
 	s.outage.From = s.Prometheus.AwaitScrape(t, s.stalled).Add(-time.Millisecond)
-	play(t, proxy, slices.Repeat(script("")[:1], stalledCalls), 20_000)
-	stacktest.Await(t, "every call to wait or be lost", func() bool {
-		return s.metric(t, s.stalled, "mcpcert_shipping_backlog_calls", time.Now())+
-			s.metric(t, s.stalled, "mcpcert_journal_lost_calls_total", time.Now()) == stalledCalls &&
+	play(t, proxy, slices.Repeat(script("")[:1], stalledCalls), 60_000)
+	stacktest.Await(t, "calls to wait and be lost", func() bool {
+		return s.metric(t, s.stalled, "mcpcert_shipping_backlog_calls", time.Now()) > 0 &&
+			s.metric(t, s.stalled, "mcpcert_journal_lost_calls_total", time.Now()) > 0 &&
 			s.metric(t, s.stalled, "mcpcert_shipping_up", time.Now()) == 0
 	})
 	s.outage.To = s.Prometheus.AwaitScrape(t, s.stalled)

@@ -50,7 +50,7 @@ func (c call) ending() (outcome, message string) {
 	if c.fate == invented {
 		return "protocol_error", "no such tool"
 	}
-	return "tool_error", string(c.fate)
+	return "tool_error", "the call is " + string(c.fate)
 }
 
 func script(round string) (calls []call) {
@@ -110,7 +110,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	case asked.Fate == unreadable:
 		answer = `"result":{"content":nonsense}`
 	case asked.Fate != fine && asked.Fate != twoLegs:
-		answer = fmt.Sprintf(`"result":{"isError":true,"content":[{"type":"text","text":%q}]}`, asked.Fate)
+		answer = fmt.Sprintf(`"result":{"isError":true,"content":[{"type":"text","text":"the call is %s"}]}`, asked.Fate)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,%s}`, answer)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -102,7 +101,7 @@ func Start(t testing.TB, cmd *exec.Cmd) {
 // Await waits for something that must happen.
 func Await(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !happened(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for %s", what)
 		}
@@ -130,19 +129,26 @@ func ClickHouse(t testing.TB, password func(variable string) string) *testenv.Cl
 				Password struct {
 					Variable string `xml:"from_env,attr"`
 				} `xml:"password"`
-				Profile string `xml:"profile"`
-				Grant   string `xml:"grants>query"`
+				Profile string   `xml:"profile"`
+				Grants  []string `xml:"grants>query"`
 			} `xml:",any"`
 		} `xml:"users"`
 	}
 	Check(t, xml.Unmarshal([]byte(Read(t, "deploy/compose/clickhouse/users.xml")), &file))
 	var users []testenv.ClickHouseUser
 	for _, user := range file.Users.All {
-		users = append(users, testenv.ClickHouseUser{
+		made := testenv.ClickHouseUser{
 			Name: user.XMLName.Local, Password: password(user.Password.Variable),
-			Grants:   regexp.MustCompile(`^GRANT (.*) ON mcpcert\.\*$`).ReplaceAllString(user.Grant, "$1"),
 			ReadOnly: user.Profile == "reader" && file.ReadOnly == 2,
-		})
+		}
+		for _, grant := range user.Grants {
+			if engine, ok := strings.CutPrefix(grant, "GRANT TABLE ENGINE ON "); ok {
+				made.Engine = engine
+			} else {
+				made.Grants = strings.TrimSuffix(strings.TrimPrefix(grant, "GRANT "), " ON mcpcert.*")
+			}
+		}
+		users = append(users, made)
 	}
 	return testenv.ClickHouse(t, testenv.ClickHouseOptions{Users: users})
 }

@@ -18,7 +18,8 @@ type Prometheus string
 func StartPrometheus(t testing.TB, config string) Prometheus {
 	t.Helper()
 	address := FreeAddress(t)
-	Start(t, Command(t, nil, Tool(t, "prometheus"), "--config.file", config, "--web.listen-address", address))
+	Start(t, Command(t, nil, Tool(t, "prometheus"),
+		"--config.file", config, "--web.listen-address", address, "--storage.tsdb.path", t.TempDir()))
 	return Prometheus(address)
 }
 

@@ -23,6 +23,7 @@ type ClickHouseOptions struct {
 type ClickHouseUser struct {
 	Name, Password string
 	Grants         string // the privileges on the test's database, such as "SELECT, INSERT"
+	Engine         string // a table engine that the user may create tables with
 	ReadOnly       bool   // the user's profile has readonly = 2
 }
 

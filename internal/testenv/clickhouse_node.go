@@ -114,6 +114,9 @@ func usersConfig(users []ClickHouseUser, database string) string {
 		if user.Grants != "" {
 			grant = fmt.Sprintf("GRANT %s ON %s.*", user.Grants, database)
 		}
+		if user.Engine != "" {
+			grant += "</query><query>GRANT TABLE ENGINE ON " + user.Engine
+		}
 		fmt.Fprintf(&entries, "<%s><password>%s</password><profile>%s</profile><grants><query>%s</query></grants></%[1]s>",
 			user.Name, html.EscapeString(user.Password), profile, grant)
 	}

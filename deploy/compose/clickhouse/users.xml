@@ -11,7 +11,10 @@
             <password from_env="WRITER_PASSWORD"/>
             <networks><ip>::/0</ip></networks>
             <profile>default</profile>
-            <grants><query>GRANT SELECT, INSERT, CREATE, ALTER ON mcpcert.*</query></grants>
+            <grants>
+                <query>GRANT SELECT, INSERT, CREATE, ALTER ON mcpcert.*</query>
+                <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query>
+            </grants>
         </writer>
         <!-- For Grafana, whose users can send any query. -->
         <reader>

@@ -91,10 +91,10 @@ var fromWriters = fmt.Sprintf(`FROM (
 
 func recorderClickHouse() board {
 	// Received is in whole seconds. The copy of a span that a certificate keeps is made much later.
-	const fromRequests = "FROM spans\nWHERE Record = 'request' AND Kind = '' AND NOT Kept AND $__timeFilter_ms(Timestamp)"
+	const fromRequests = "FROM spans FINAL\nWHERE Record = 'request' AND Kind = '' AND $__timeFilter_ms(Timestamp)"
 	delay := column{
 		name: "Longest delay", unit: units.Seconds, steps: above(stalledAfter, "red"),
-		sql: "max(greatest(dateDiff('second', Timestamp + toIntervalNanosecond(Duration), Received), 0))",
+		sql: "maxOrNullIf(greatest(dateDiff('second', Timestamp + toIntervalNanosecond(Duration), Received), 0), NOT Kept)",
 	}
 	lost := column{name: "Lost calls", sql: "Lost", unit: units.Short, steps: above(1, "red")}
 	allLost := lost
