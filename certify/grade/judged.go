@@ -21,7 +21,7 @@ func (g Grade) JudgedFaults() (faults []Fault) {
 	for _, f := range g.Judgement.Ruling.Faults {
 		faults = append(faults, Fault{
 			Type: FaultType(f.Type), Call: CallNumber(f.Call), Message: f.Message, Source: FromJudge,
-			Expected: f.Expected, Actual: f.Actual,
+			Expected: f.Expected, Actual: f.Actual, Advice: FaultType(f.Type).Advice(),
 		})
 	}
 	return faults

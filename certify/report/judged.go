@@ -75,6 +75,7 @@ func (p *runPage) judgement() {
 			piece{"  (" + string(fault.Source) + ")", inkFaint})
 		p.line(piece{"    expected  ", inkFaint}, unstyled(fault.Expected))
 		p.line(piece{"    actual    ", inkFaint}, unstyled(fault.Actual))
+		p.line(piece{"    advice    ", inkFaint}, unstyled(fault.Advice))
 	}
 }
 
