@@ -23,7 +23,8 @@ func (s *shop) judgedTraffic(runs int, ruling *telemetry.Opinion) {
 }
 
 func opinion(right bool, faults ...telemetry.JudgedFault) *telemetry.Opinion {
-	return &telemetry.Opinion{SelectionRight: right, Scores: map[telemetry.Criterion]int{telemetry.Grounding: 4}, Faults: faults}
+	scores := map[telemetry.Criterion]int{telemetry.Grounding: 4}
+	return &telemetry.Opinion{SelectionRight: right, Scores: scores, Faults: faults}
 }
 
 const selection = "selection_accuracy"

@@ -82,7 +82,8 @@ func TestJudgePaysOnceAndItsWordIsShownAsAModels(t *testing.T) {
 			}
 		}
 		wantInOrder(t, c.want(0, "", "", "runs --run r1 --format json"), `"selection_right":true`,
-			`"type":"misread_data","call":1`, `"source":"judge"`, `"label":"model-labelled","model":"m1","rubric":1,"digest":"sha256:`)
+			`"type":"misread_data","call":1`, `"source":"judge"`,
+			`"label":"model-labelled","model":"m1","rubric":1,"digest":"sha256:`)
 		wantInOrder(t, c.want(0, "", "", "runs"), "pass", "judge: misread_data at call 1")
 		wantInOrder(t, c.want(0, "", "", "show r1"), "model-labelled by m1", "efficiency 1", "took 10 for 12", "(judge)")
 		wantInOrder(t, c.want(3, "", "", "certify --agent HIDDEN"), "3 of 3 runs judged by m1", "task fulfilment 2.0",
