@@ -48,7 +48,8 @@ func TestWrittenYAMLReadsBackTheSame(t *testing.T) {
 		if err := given.WriteYAML(&written); err != nil {
 			r.Fatal(err)
 		}
-		if again, err := suite.Parse(strings.NewReader(written.String()), "written"); err != nil || again.Digest() != given.Digest() {
+		again, err := suite.Parse(strings.NewReader(written.String()), "written")
+		if err != nil || again.Digest() != given.Digest() {
 			r.Fatalf("%v, or another suite, from\n%q", err, &written)
 		}
 	})

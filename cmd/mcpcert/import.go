@@ -90,7 +90,9 @@ func (a *app) importRuns(ctx context.Context, f *importFlags, files []string) er
 	return err
 }
 
-func (a *app) readImports(ctx context.Context, files []string, summary *importSummary, take func(*transcript.Run) error) error {
+func (a *app) readImports(
+	ctx context.Context, files []string, summary *importSummary, take func(*transcript.Run) error,
+) error {
 	importer := transcript.Importer{Labels: summary.flags.Labels}
 	for _, file := range files {
 		spans := importer.Spans()

@@ -83,7 +83,8 @@ func TestTheLegsOfATaskImportAsOneCall(t *testing.T) {
 	spans := leg(3, "tasks/result", "tool_error", "") + leg(1, "tools/call", "continued", "task")
 	i.want(0, "with 1 tool call.\n  1 call failed.", spans, "import --agent a --release 1 -")
 	calls := i.want(0, "", "", fmt.Sprintf("show %032d --format json", 1))
-	if strings.Count(calls, `"method"`) != 1 || !strings.Contains(calls, `"duration_ms":2500`) || !strings.Contains(calls, "tool_error") {
+	if strings.Count(calls, `"method"`) != 1 || !strings.Contains(calls, `"duration_ms":2500`) ||
+		!strings.Contains(calls, "tool_error") {
 		t.Errorf("the calls are %s", calls)
 	}
 	i.want(2, "of 1 span, none is a tool call", strings.ReplaceAll(leg(1, "ping", "", ""), "execute_tool", ""), "import -")

@@ -104,7 +104,8 @@ func TestTheSummaryCountsWhatTheStoreWillHold(t *testing.T) {
 	i.want(0, "Deleted 1 run", "", "prune")
 	i.want(0, "retention is 9000d", "", "prune --retention 9000d")
 	var stderr bytes.Buffer
-	if run(t.Context(), strings.Fields(line+" --data data"), nil, &stderr, &stderr); strings.Contains(stderr.String(), "Warning") {
+	run(t.Context(), strings.Fields(line+" --data data"), nil, &stderr, &stderr)
+	if strings.Contains(stderr.String(), "Warning") {
 		t.Errorf("within the retention it says %s", &stderr)
 	}
 	i.want(2, "this tau-bench file does not name them, so give --agent and --release", `{"task_id": 1, "traj": []}`, "import -")

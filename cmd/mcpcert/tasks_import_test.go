@@ -31,7 +31,8 @@ func TestTasksImportExpectsWhatChanges(t *testing.T) {
     answer: {contains: ["54.10"]}
 `
 	for _, c := range [][3]string{
-		{"tau", "Change state: hand_over, refund.", fmt.Sprintf(want, "      - tool: hand_over\n        args: {why: {$any: true}}\n")},
+		{"tau", "Change state: hand_over, refund.",
+			fmt.Sprintf(want, "      - tool: hand_over\n        args: {why: {$any: true}}\n")},
 		{"--tools tools tau", "1 task: expected reads are left out", fmt.Sprintf(want, "")},
 		{"tau2", "own actions are not checked.\n  1 task: initial_state",
 			"tasks:\n  - id: p\n    user: Be Bo.\n    expect:\n      - tool: get_line\n        args: {id: L1}\n"},
@@ -45,16 +46,17 @@ func TestTasksImportExpectsWhatChanges(t *testing.T) {
 func TestTasksImportRefusesBadFiles(t *testing.T) {
 	i := newImporter(t, nil)
 	const hallu = `{"task_id": "a", "hallucination_type": "Void Trap", "task": "x"}`
-	for text, says := range map[string]string{
-		"[]":                  "there is no task",
-		"\n" + runToImport:    "stdin:2: this is no task of",
-		`{"tasks": [{}, {}]}`: "stdin:1: this is no task of",
-		strings.Replace(hallu, "Void", "Bear", 1):                                                                `stdin:1: "hallucination_type" must be`,
-		strings.Replace(hallu, `"x"`, "\n[]", 1):                                                                 `stdin:2: "task" must be a string`,
-		"{\"tasks\": [\n" + hallu + ",\n" + strings.Replace(hallu, "x", "y", 1) + "]}":                           `stdin:3: task "a" differs`,
-		strings.Replace(hallu, "}", `, "evaluation_rules": {"correct_tool": "t", "forbidden_tools": ["t"]}}`, 1): `stdin:1: task "a": t is both`,
+	with := func(from, to string) string { return strings.Replace(hallu, from, to, 1) }
+	for _, c := range [][2]string{
+		{"[]", "there is no task"},
+		{"\n" + runToImport, "stdin:2: this is no task of"},
+		{`{"tasks": [{}, {}]}`, "stdin:1: this is no task of"},
+		{with("Void", "Bear"), `stdin:1: "hallucination_type" must be`},
+		{with(`"x"`, "\n[]"), `stdin:2: "task" must be a string`},
+		{"{\"tasks\": [\n" + hallu + ",\n" + with("x", "y") + "]}", `stdin:3: task "a" differs`},
+		{with("}", `, "evaluation_rules": {"correct_tool": "t", "forbidden_tools": ["t"]}}`), `stdin:1: task "a": t is both`},
 	} {
-		if out := i.want(2, says, text, "tasks import -"); out != "" {
+		if out := i.want(2, c[1], c[0], "tasks import -"); out != "" {
 			t.Errorf("it printed %s", out)
 		}
 	}
@@ -72,7 +74,8 @@ func TestBenchmarksAreGradedAsTheyGradeThemselves(t *testing.T) {
 		{"agentrx-runs", "retail", "--agent a --release 1", figures{100, 0, 793, 34, 89, 69, 96, 0}},
 	} {
 		t.Run(c.file, func(t *testing.T) {
-			files := " --tools " + testenv.Shared(t, "data/"+c.domain+"/tools.json") + " " + testenv.Shared(t, "data/raw/"+c.file+".json")
+			files := " --tools " + testenv.Shared(t, "data/"+c.domain+"/tools.json") + " " +
+				testenv.Shared(t, "data/raw/"+c.file+".json")
 			i := newImporter(t, nil)
 			if err := os.WriteFile("suite", []byte(i.want(0, "", "", "tasks import"+files)), 0o600); err != nil {
 				t.Fatal(err)

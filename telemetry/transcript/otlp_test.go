@@ -32,11 +32,13 @@ func export(service string, spans ...string) string {
 const internal, server, client = 1, 2, 3
 
 func mcpCall(trace, id, parent, kind, from int, tool string, more ...string) string {
-	return spanJSON(trace, id, parent, kind, from, from+10, append(more, "mcp.method.name=tools/call", "gen_ai.tool.name="+tool)...)
+	return spanJSON(trace, id, parent, kind, from, from+10,
+		append(more, "mcp.method.name=tools/call", "gen_ai.tool.name="+tool)...)
 }
 
 func toolSpan(id, parent, from int, tool string, more ...string) string {
-	return spanJSON(1, id, parent, internal, from, from+20, append(more, "gen_ai.operation.name=execute_tool", "gen_ai.tool.name="+tool)...)
+	return spanJSON(1, id, parent, internal, from, from+20,
+		append(more, "gen_ai.operation.name=execute_tool", "gen_ai.tool.name="+tool)...)
 }
 
 func chat(id, from int, input, output string) string {
@@ -94,7 +96,8 @@ func TestOutcomesOfSpans(t *testing.T) {
 		"rpc.response.status_code=7": telemetry.ProtocolError, "error.type=TimeoutError": telemetry.Cancelled,
 		"error.type=503": telemetry.TransportError, `gen_ai.tool.call.result={"content":[],"isError":true}`: telemetry.ToolError,
 	} {
-		same(t, want, mustImport(t, telemetry.Labels{}, export("s", mcpCall(1, 2, 0, client, 0, "get", attribute)))[0].Calls[0].Span.Outcome)
+		runs := mustImport(t, telemetry.Labels{}, export("s", mcpCall(1, 2, 0, client, 0, "get", attribute)))
+		same(t, want, runs[0].Calls[0].Span.Outcome)
 	}
 	for _, code := range []string{"2", "2.0", `"STATUS_CODE_ERROR"`} {
 		span := strings.Replace(toolSpan(2, 0, 0, "get"), "{", `{"status":{"code":`+code+`,"message":"boom"},`, 1)
@@ -105,7 +108,8 @@ func TestOutcomesOfSpans(t *testing.T) {
 
 func TestPayloadsOfSpans(t *testing.T) {
 	calls := mustImport(t, telemetry.Labels{}, export("s", toolSpan(2, 0, 0, "get"), toolSpan(3, 0, 30, "get",
-		`{"key":"gen_ai.tool.call.arguments","value":{"kvlistValue":{"values":[{"key":"id","value":{"intValue":"9007199254740993"}},
+		`{"key":"gen_ai.tool.call.arguments","value":{"kvlistValue":{"values":[
+			{"key":"id","value":{"intValue":"9007199254740993"}},
 			{"key":"l","value":{"arrayValue":{"values":[{"boolValue":true},{"doubleValue":1.5},{"stringValue":"7"},{}]}}}]}}}`,
 		"gen_ai.tool.call.result=fine")))[0].Calls
 	same(t, []bool{true, false}, []bool{calls[0].Span.Arguments.Cut, calls[1].Span.Arguments.Cut})
@@ -141,6 +145,7 @@ func TestAConversationOverTracesAndFiles(t *testing.T) {
 
 func TestEarlierTurnsAreNotCalledAgain(t *testing.T) {
 	const calls = `[{"role":"assistant","parts":[{"type":"tool_call","id":"a","name":"%s"}]}]`
-	run := mustImport(t, telemetry.Labels{}, export("shop", chat(2, 0, fmt.Sprintf(calls, "old"), fmt.Sprintf(calls, "new"))))[0]
+	run := mustImport(t, telemetry.Labels{},
+		export("shop", chat(2, 0, fmt.Sprintf(calls, "old"), fmt.Sprintf(calls, "new"))))[0]
 	same(t, []string{"/new  0s"}, callLines(run))
 }

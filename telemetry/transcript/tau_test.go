@@ -57,7 +57,7 @@ const tauResults = `[
 {"task_id": 7.0, "trial": 1.0, "reward": 0.0, "info": {"reward_info": null}, "traj": [
   {"role": "assistant", "content": "Thought: look.\nAction:\n{\"name\": \"peek\", \"arguments\": {\"id\": 1}}"},
   {"role": "user", "content": "API output: Unknown action peek"},
-  {"role": "assistant", "content": "Thought: 42.\nAction:\n{\"name\": \"respond\", \"arguments\": {\"content\": \"Sorry.\"}}"},
+  {"role": "assistant", "content": "Thought: 42.\nAction:\n{\"name\":\"respond\",\"arguments\":{\"content\":\"Sorry.\"}}"},
   {"role": "user", "content": "API output: says the user"}]},
 {"task_id": 8, "trial": 0, "reward": 0.0, "info": {"error": "rate limit"}, "traj": []}]`
 
@@ -66,7 +66,8 @@ func TestTauBench(t *testing.T) {
 	var endings []string
 	for _, run := range runs {
 		id := run.Run[:len(run.Run)-len("-12345678")]
-		endings = append(endings, fmt.Sprintln(id, run.Task, run.Object.Passed == telemetry.Yes, *run.Object.Finished, run.Object.Cost))
+		endings = append(endings,
+			fmt.Sprintln(id, run.Task, run.Object.Passed == telemetry.Yes, *run.Object.Finished, run.Object.Cost))
 	}
 	same(t, []string{"v1-7-0 7 true true <nil>\n", "v1-7-1 7 false false <nil>\n", "v1-8-0 8 false false <nil>\n"}, endings)
 	same(t, "Error: no such order", runs[0].Calls[0].Error)
@@ -139,7 +140,8 @@ func TestBadImportsNameLineAndCause(t *testing.T) {
 		{spans, `"1769850000000000000"`, `1769850000000`, `"startTimeUnixNano" must be nanoseconds`},
 		{spans, `"kind"`, `"status":{"code":"bad"},"kind"`, "the code of its status must be 0, 1 or 2"},
 		{spans, `gen_ai.tool.name`, `tool`, "has no gen_ai.tool.name"},
-		{export("shop", chat(2, 0, `[{"role":`, "")), "", "", "file1:1: span 0000000000000002: gen_ai.input.messages is not valid"},
+		{export("shop", chat(2, 0, `[{"role":`, "")), "", "",
+			"file1:1: span 0000000000000002: gen_ai.input.messages is not valid"},
 	} {
 		_, err := importAll(telemetry.Labels{}, strings.Replace(c.text, c.from, c.to, 1))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
@@ -158,6 +160,7 @@ func TestAnthropicsConnector(t *testing.T) {
 		{"type":"mcp_tool_result","tool_use_id":"b","is_error":true,"content":"no"}]}`)
 	same(t, []Call{
 		{Tool: "get", Server: "orders", Arguments: []byte("{}"), Result: textResult("1", false), Round: 1},
-		{Tool: "put", Server: "bank", Arguments: []byte("{}"), Result: textResult("no", true), Failed: true, Error: "no", Round: 2},
+		{Tool: "put", Server: "bank", Arguments: []byte("{}"), Result: textResult("no", true), Failed: true, Error: "no",
+			Round: 2},
 	}, run.Calls)
 }

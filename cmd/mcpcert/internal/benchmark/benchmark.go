@@ -132,7 +132,7 @@ func (t *Tasks) takeList(o jsonfile.Object) error {
 		if err := t.take(inner, position); err != nil {
 			return err
 		}
-		o.Line, o.Text = inner.Line, o.Text[bytes.Index(o.Text, task):] // the next is further on
+		o.Line, o.Text = inner.Line, o.Text[max(bytes.Index(o.Text, task), 0):] // the next is further on
 	}
 	return nil
 }
