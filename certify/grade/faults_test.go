@@ -136,6 +136,7 @@ func TestHeuristics(t *testing.T) {
 		{"unsupplied_id_in_answer@0", []string{asks, gets, "agent: Your label is RMA-48213."}},
 		{"unsupplied_id_in_answer@0", []string{asks, gets, "agent: I looked at W18."}},
 		{"", []string{asks, "agent: Which order (e.g. W0000)? The 256GB, 1080p one, by 10:30am on 2026-05-20, for $1250?"}},
+		{"", []string{asks, `agent: {"under_100": "ok\n12"}`}},
 		{"wrong_kind_of_id@2", []string{asks, gets, `!get_product {"product_id":"I701"}`}},
 		{"", []string{asks, `get_a → {"owner_id": "U100", "user_id": "U200"}`, `get_user {"user_id":"U100"}`}},
 		{"id_of_another_parent@4", []string{asks, lists, gets, otherOrder(gets), strings.Replace(returns, "I701", "I801", 1)}},

@@ -15,12 +15,12 @@ type Heuristic string
 
 // The heuristics.
 const (
-	UnsuppliedID  Heuristic = "unsupplied_id"
+	UnsuppliedID         Heuristic = "unsupplied_id"
 	UnsuppliedIDInAnswer Heuristic = "unsupplied_id_in_answer"
-	WrongKindOfID Heuristic = "wrong_kind_of_id"
-	ForeignID     Heuristic = "id_of_another_parent"
-	UnaskedEntity Heuristic = "write_to_another_entity"
-	FailingLoop   Heuristic = "failing_loop"
+	WrongKindOfID        Heuristic = "wrong_kind_of_id"
+	ForeignID            Heuristic = "id_of_another_parent"
+	UnaskedEntity        Heuristic = "write_to_another_entity"
+	FailingLoop          Heuristic = "failing_loop"
 )
 
 // These bound the work on a huge run, and what a reader is shown of it. Searches grow with the square of the calls.
@@ -33,11 +33,12 @@ const (
 type suspicions struct {
 	*inspection
 	reported map[string]bool
+	prefixes map[string]bool // of the ids in calls
 	faults   []Fault
 }
 
 func (in *inspection) suspect() []Fault {
-	s := suspicions{inspection: in, reported: map[string]bool{}}
+	s := suspicions{inspection: in, reported: map[string]bool{}, prefixes: map[string]bool{}}
 	for i := range min(len(in.run.Calls), mostTraced) {
 		for _, v := range in.Arguments(i) {
 			if isID := v.IsID(); isID || flow.IsAddress(v.Text) {
@@ -52,6 +53,9 @@ func (in *inspection) suspect() []Fault {
 }
 
 func (s *suspicions) traceArgument(call int, v flow.Value, isID bool) {
+	if prefix := prefixOf(v.Text); prefix != "" {
+		s.prefixes[prefix] = true
+	}
 	if s.reported[v.Text] || len(s.faults) >= mostSuspicions {
 		return
 	}
@@ -186,8 +190,9 @@ func (s *suspicions) traceSpeech() {
 	for _, speech := range s.Speech {
 		text := speech.Text.Text
 		for at, word := range flow.Words(text) {
-			atCut := speech.Cut && at+len(word) >= len(text)
-			if s.reported[word] || len(s.faults) >= mostSuspicions || atCut || !s.couldBeID(word) ||
+			rest := text[at+len(word):]
+			atCut, isKey := speech.Cut && rest == "", strings.HasPrefix(rest, `":`)
+			if !s.couldBeID(word) || s.reported[word] || len(s.faults) >= mostSuspicions || atCut || isKey ||
 				!s.Unsupplied(word, speech.Moment) || flow.Hidden(text) || s.used(word) {
 				continue
 			}
@@ -206,18 +211,5 @@ func (s *suspicions) traceSpeech() {
 
 // couldBeID also takes a word as short as W17, if the run's calls have ids like it.
 func (s *suspicions) couldBeID(word string) bool {
-	if flow.LooksLikeID(word) {
-		return true
-	}
-	if word == "" || word[0] <= '9' || prefixOf(word) == "" {
-		return false
-	}
-	for i := range s.run.Calls {
-		if slices.ContainsFunc(s.Arguments(i), func(v flow.Value) bool {
-			return flow.Shape(v.Text) == flow.Shape(word) && v.IsID()
-		}) {
-			return true
-		}
-	}
-	return false
+	return flow.LooksLikeID(word) || word != "" && word[0] > '9' && s.prefixes[prefixOf(word)]
 }

@@ -14,7 +14,7 @@ import (
 
 // How many rows are shown. The JSON has more.
 const (
-	shownFaults = 5
+	shownFaults = 8
 	shownParts  = 6
 )
 

@@ -23,6 +23,9 @@ func Words(text string) iter.Seq2[int, string] {
 			for start > 0 && inWord(text[start-1]) {
 				start--
 			}
+			if start > 0 && start < at && text[start-1] == '\\' { // the n of \n
+				start++
+			}
 			for at < len(text) && inWord(text[at]) {
 				at++
 			}

@@ -1,0 +1,108 @@
+package certify_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+func TestEachTrapIsAFigureWithItsOwnThreshold(t *testing.T) {
+	s := newShop(t)
+	s.refunds(20, func(task int, call *telemetry.Call) {
+		if task < 4 && task%2 == 0 {
+			call.Arguments.JSON = `{"order":99}`
+		}
+	})
+	tasks := refundSuite(20, func(task int) string { return "trap: " + []string{"tool_misuse", "context_loss"}[task%2] })
+	c := s.certify(tasks, "confidence: off").is(certify.Pass).has("faults.tool_misuse", 0.2, 10).has("faults.context_loss", 0, 10)
+	if _, shown := c.Metrics["faults.branch_collapse"]; shown {
+		t.Error("a trap that no task sets is shown")
+	}
+	s.certify(tasks, "confidence: off\nthresholds: {faults: {tool_misuse: 10%, context_loss: 10%}}").
+		is(certify.Fail, "faults.tool_misuse")
+}
+
+func TestSuspicionsCountTowardNoThreshold(t *testing.T) {
+	s := newShop(t)
+	s.refunds(5, func(_ int, call *telemetry.Call) { call.Result.JSON = "{}" })
+	for i := range 5 {
+		s.note(telemetry.NoteRun, s.span(fmt.Sprint("r0-", i), fmt.Sprint("t", i)), telemetry.RunObject{
+			Prompt: &telemetry.Text{Text: "Refund me."}, Answer: &telemetry.Text{Text: "Done, as RMA-48213."},
+		})
+	}
+	c := s.certify(refundSuite(5, nil), "confidence: off\nthresholds: {faults: {unretrieved_data: 0%}}").
+		is(certify.Pass).has("faults.unretrieved_data", 0, 5)
+	if len(c.FaultKinds) != 1 || c.FaultKinds[0].SuspectedRuns != 5 || c.Faults["unretrieved_data"] != 0 {
+		t.Errorf("the faults are %v, of the kinds %+v", c.Faults, c.FaultKinds)
+	}
+	want := []grade.FaultType{grade.PolicyMisapplied, grade.UnsupportedInference, grade.DomainGap}
+	if !slices.Equal(c.UncheckedFaults, want) {
+		t.Errorf("unchecked are %v", c.UncheckedFaults)
+	}
+}
+
+func TestSchemasCanFailAFaultsThresholdButNotPassIt(t *testing.T) {
+	s := newShop(t)
+	s.traffic(100, "get_order", func(run int, call *telemetry.Call) { call.KnownTool = telemetry.FactOf(run >= 2) })
+	const settings = "confidence: off\nthresholds: {selection_accuracy: off, faults: {wrong_tool: %s}}"
+	c := s.certify("", fmt.Sprintf(settings, "1%")).is(certify.Fail, "faults.wrong_tool").has("faults.wrong_tool", 0.02, 100)
+	if c.Faults["wrong_tool"] != 2 || len(c.UncheckedFaults) != 10 {
+		t.Errorf("the faults are %v, and unchecked %v", c.Faults, c.UncheckedFaults)
+	}
+	s.certify("", fmt.Sprintf(settings, "5%")).is(certify.Inconclusive, "faults.wrong_tool")
+}
+
+func TestPathFiguresAreShownUntilTheyHaveAThreshold(t *testing.T) {
+	s := newShop(t)
+	for i, tools := range [][]string{
+		{"get_a", "get_b", "refund"}, {"get_a", "get_a", "get_a", "refund"}, {"refund"}, {"get_c", "get_a", "refund"},
+	} {
+		for round, tool := range tools {
+			call := s.call(fmt.Sprint("r", i), "t0", tool, 0)
+			if call.Round, call.Timed = round+1, false; tool == "get_b" {
+				call.Round--
+			} else if tool == "get_c" {
+				fail(call, "busy")
+			}
+		}
+	}
+	const (
+		tasks    = "tasks: [{id: t0, expect: [{tool: get_a}, {tool: refund, after: get_a}]}]"
+		settings = "confidence: off\nthresholds: {selection_accuracy: off, task_pass_rate: off, error_rate: off, latency_p95: off, "
+	)
+	s.certify(tasks, settings+"}").is(certify.Pass).has("first_try_accuracy", 0.5, 4).has("loop_rate", 0.25, 4).
+		has("dependency_order", 0.75, 4).has("parallel_rate", 1, 1).has("rounds_mean", 2.5, 4)
+	s.certify(tasks, settings+"first_try_accuracy: 60%, loop_rate: 5%, dependency_order: 90%, parallel_rate: 50%, rounds_mean: 2.4}").
+		is(certify.Fail, "first_try_accuracy", "loop_rate", "dependency_order", "rounds_mean")
+}
+
+func TestResultsByTagAndByServers(t *testing.T) {
+	s := newShop(t)
+	s.refunds(60, func(task int, call *telemetry.Call) {
+		if task < 3 {
+			call.Arguments.JSON = `{"order":99}`
+		}
+	})
+	for i := range 60 {
+		run, task := fmt.Sprint("r0-", i), fmt.Sprint("t", i)
+		s.note(telemetry.NoteRun, s.span(run, task), telemetry.RunObject{Tags: map[string]string{"ticket": run, "tier": "gold"}})
+		if i < 6 {
+			s.call(run, task, "get_customer", i).Server = "crm"
+		}
+	}
+	c := s.certify(refundSuite(60, func(task int) string { return fmt.Sprintf("tags: {early: %v}", task < 10) }), "")
+	early := c.ByTag["early"]["true"]
+	if early.Runs != 10 || early.Passed != 7 || early.Fault != grade.InvalidArguments || c.ByTag["tier"]["gold"].Runs != 60 {
+		t.Errorf("early runs: %+v", early)
+	}
+	if c.ByTag["ticket"] != nil || !slices.Equal(c.TagsLeftOut, []string{"ticket"}) {
+		t.Errorf("a tag with a value for each run is kept; left out are %v", c.TagsLeftOut)
+	}
+	if c.OneServer.Runs != 54 || c.OneServer.PassRate != 1 || c.SeveralServers.PassRate != 0.5 {
+		t.Errorf("one server: %+v, several: %+v", c.OneServer, c.SeveralServers)
+	}
+}
