@@ -97,7 +97,8 @@ func TestArgumentsStayAsTheModelWroteThem(t *testing.T) {
 	run := readMessages(t, `{"role":"assistant","tool_calls":[{"function":{"name":"a","arguments":"{ \"id\": 1,"}},
 		{"type":"custom","custom":{"name":"b","input":"ls -l"}}, {"function":{"name":"c","arguments":""}}]}`)
 	want := []Call{
-		{Tool: "a", Arguments: []byte(`{ "id": 1,`), Round: 1}, {Tool: "b", Arguments: []byte("ls -l"), Round: 1}, {Tool: "c", Round: 1},
+		{Tool: "a", Arguments: []byte(`{ "id": 1,`), Round: 1}, {Tool: "b", Arguments: []byte("ls -l"), Round: 1},
+		{Tool: "c", Round: 1},
 	}
 	if diff := cmp.Diff(want, run.Calls); diff != "" {
 		t.Error(diff)

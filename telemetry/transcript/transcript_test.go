@@ -161,7 +161,8 @@ func (endless) Read(p []byte) (int, error) {
 
 func TestAnEndlessObjectIsRefused(t *testing.T) {
 	runs, err := readAll(io.MultiReader(strings.NewReader(secondRun+"\n"+`{"prompt":"`), endless{}))
-	if len(runs) != 1 || err == nil || !strings.Contains(err.Error(), ":2: the object that starts here is not closed within 64 MiB") {
+	if len(runs) != 1 || err == nil ||
+		!strings.Contains(err.Error(), ":2: the object that starts here is not closed within 64 MiB") {
 		t.Errorf("got %d runs and %v", len(runs), err)
 	}
 }
