@@ -20,11 +20,12 @@ func TestToolListsInEveryWrapping(t *testing.T) {
 		{Name: "put", OutputSchema: []byte(`{}`), Annotations: telemetry.ToolHints{ReadOnly: telemetry.No}},
 	}
 	for name, text := range map[string]string{
-		"result":    "\ufeff" + `{"tools": ` + both + `}`,
-		"array":     both,
-		"reply":     `{"jsonrpc": "2.0", "id": 1, "result": {"tools": ` + both + `}}`,
-		"pages":     `{"tools": [` + get + `], "nextCursor": "2"}` + "\n" + `{"tools": [` + put + `]}`,
-		"OpenAI":    `[{"type": "function", "function": ` + strings.Replace(get, "inputSchema", "parameters", 1) + `},` + put + `]`,
+		"result": "\ufeff" + `{"tools": ` + both + `}`,
+		"array":  both,
+		"reply":  `{"jsonrpc": "2.0", "id": 1, "result": {"tools": ` + both + `}}`,
+		"pages":  `{"tools": [` + get + `], "nextCursor": "2"}` + "\n" + `{"tools": [` + put + `]}`,
+		"OpenAI": `[{"type": "function", "function": ` + strings.Replace(get, "inputSchema", "parameters", 1) +
+			`},` + put + `]`,
 		"Anthropic": strings.Replace(both, "inputSchema", "input_schema", 1),
 	} {
 		got, err := ReadTools(strings.NewReader(text), "tools.json")
