@@ -49,7 +49,10 @@ func (s *store) pickCalls(ctx context.Context, query telemetry.CallQuery, picks 
 }
 
 func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, picks *spool[callPick]) error {
-	h := s.newHeads()
+	h, err := s.newHeads(ctx)
+	if err != nil {
+		return err
+	}
 	h.narrow(&query.Filter)
 	own := h.matching(&query.CallMatch, query.Server)
 	if window := within("Timestamp", query.Since, query.Until, h.timestamp); len(window) > 0 {
@@ -63,12 +66,12 @@ func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, pic
 		own.add("ToolCall")
 	}
 	where := append(h.labelled(&query.Filter), within("Time", query.Since, query.Until, h.number)...)
-	statement := fmt.Sprintf(`SELECT requests.Run AS Run, SpanId AS SpanID, At, ImportedAt, Position, Size,
+	statement := fmt.Sprintf(`SELECT Run, SpanId AS SpanID, At, ImportedAt, Position, Size,
 			RunAgent, RunRelease, RunTask, RunFallbacks, RunStart, if(Dated, At, RunStart) AS Time
 		FROM (
 			SELECT Run, SpanId, `+at+` AS At, ImportedAt, Position, Size, Dated, Agent, Release
 			FROM %s FINAL WHERE Record != 'note' AND Kind = '' AND %s
-		) AS requests JOIN %s AS heads ON requests.Run = heads.Run WHERE `+belongs+` AND %s`, s.table("spans"), own, h, where)
+		) AS requests JOIN %s AS heads ON Run = RunId WHERE `+belongs+` AND %s`, s.table("spans"), own, h, where)
 	if query.Last > 0 {
 		statement += " ORDER BY Time DESC, Run DESC, Position DESC, SpanID DESC LIMIT " + h.number(int64(query.Last))
 	}

@@ -29,7 +29,7 @@ func (s *store) Expire(ctx context.Context, before time.Time) error {
 		return s.server.explain(expiring, err)
 	}
 	e := expiry{before: nanos(before)}
-	err := fates.pages(func(*fate) uint64 { return 0 }, func(page []fate) error {
+	err := fates.pages(nil, func(page []fate) error {
 		for _, f := range page {
 			if e.size > listBytes {
 				if err := s.delete(ctx, &e, &f.Run); err != nil {
@@ -48,15 +48,18 @@ func (s *store) Expire(ctx context.Context, before time.Time) error {
 }
 
 func (s *store) findFates(ctx context.Context, before time.Time, fates *spool[fate]) error {
-	h := s.newHeads()
+	h, err := s.newHeads(ctx)
+	if err != nil {
+		return err
+	}
 	h.final = true
 	limit := h.number(nanos(before))
 	h.withSpan(at + " < " + limit + " OR ObjectTime < " + limit)
 	h.aggregate("LastEnd", "maxIf("+at+" + toInt64(Duration), Dated AND Record != 'note')")
 	h.aggregate("OwnLabels", "groupUniqArray("+ownerKey+")")
-	statement := fmt.Sprintf(`SELECT Run, toBool(Cited OR max(Present AND NOT Ended)) AS Stays,
+	statement := fmt.Sprintf(`SELECT RunId AS Run, toBool(Cited OR max(Present AND NOT Ended)) AS Stays,
 			groupArrayArrayIf(OwnLabels, Ended AND NOT Cited) AS Owners
-		FROM (SELECT *, greatest(RunStart + RunDuration, LastEnd) < %s AS Ended, Run GLOBAL IN (%s) AS Cited FROM %s)
+		FROM (SELECT *, greatest(RunStart + RunDuration, LastEnd) < %s AS Ended, RunId GLOBAL IN (%s) AS Cited FROM %s)
 		GROUP BY Run, Cited HAVING Stays OR max(Present AND greatest(SpansTo, NotesTo) >= %[1]s) ORDER BY Run`,
 		limit, s.citedRuns(), h)
 	return eachAs(ctx, h.query, statement, fates.add)

@@ -12,7 +12,7 @@ import (
 
 // pick is a run that a query chose, with what it takes to find its spans.
 type pick struct {
-	Run       string `ch:"Run"`
+	Run       string `ch:"RunId"`
 	Agent     string `ch:"RunAgent"`
 	Release   string `ch:"RunRelease"`
 	Task      string `ch:"RunTask"`

@@ -33,8 +33,11 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 }
 
 func (s *store) pickAll(ctx context.Context, query *telemetry.RunQuery, picks *spool[pick]) error {
-	h, statement := s.candidates(query, time.Time{})
-	return s.confirm(ctx, h, statement+" ORDER BY RunStart, Run, RunAgent, RunRelease", query, picks.add)
+	h, err := s.newHeads(ctx)
+	if err != nil {
+		return err
+	}
+	return s.confirm(ctx, h, h.candidates(query, time.Time{})+" ORDER BY RunStart, RunId, RunAgent, RunRelease", query, picks.add)
 }
 
 func (s *store) pickNewest(ctx context.Context, query *telemetry.RunQuery, picks *spool[pick]) (err error) {
@@ -56,10 +59,15 @@ func (s *store) pickNewest(ctx context.Context, query *telemetry.RunQuery, picks
 }
 
 func (s *store) newestSince(ctx context.Context, query *telemetry.RunQuery, since time.Time) (newest []pick, err error) {
-	h, statement := s.candidates(query, since)
-	statement += " ORDER BY RunStart DESC, Run DESC, RunAgent DESC, RunRelease DESC LIMIT " + h.number(int64(query.Last))
+	h, err := s.newHeads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	statement := h.candidates(query, since) +
+		" ORDER BY RunStart DESC, RunId DESC, RunAgent DESC, RunRelease DESC LIMIT " + h.number(int64(query.Last))
 	if query.CallMatch != (telemetry.CallMatch{}) {
-		statement += " BY Chained, if(Chained, Run, ''), if(Chained, RunRelease, '')" // any of those may turn out not to match
+		// A run with legs may turn out not to match, so the limit is on the others.
+		statement += " BY if(Chained, [RunId, RunAgent, RunRelease], [])"
 	}
 	err = s.confirm(ctx, h, statement, query, func(p *pick) error {
 		if newest = append(newest, *p); len(newest) == query.Last {
@@ -77,8 +85,7 @@ func sampled(query *telemetry.RunQuery) bool { return query.Sample > 0 && query.
 
 // candidates selects the runs of a query that started since a time, and besides them the runs with legs that it cannot
 // tell from those.
-func (s *store) candidates(query *telemetry.RunQuery, since time.Time) (h *heads, statement string) {
-	h = s.newHeads()
+func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
 	columns, filtered := h.pickColumns(), h.runsOf(&query.Filter)
 	h.narrowToWindow(since, time.Time{}, false)
 	where := within("RunStart", since, time.Time{}, h.number)
@@ -87,8 +94,7 @@ func (s *store) candidates(query *telemetry.RunQuery, since time.Time) (h *heads
 	}
 	if query.Gradable {
 		h.withSpan("Task != '' OR Record = 'note'")
-		where.add(`RunTask != '' OR Described OR arrayExists(owner -> (owner.1 = '' OR RunAgent = '' OR owner.1 = RunAgent)
-			AND (owner.2 = '' OR RunRelease = '' OR owner.2 = RunRelease), NoteOwners)`)
+		where.add("RunTask != '' OR Annotated")
 	}
 	if query.CallMatch != (telemetry.CallMatch{}) {
 		match := h.matching(&query.CallMatch, query.Server).String()
@@ -98,14 +104,15 @@ func (s *store) candidates(query *telemetry.RunQuery, since time.Time) (h *heads
 			h.withSpan("ToolCall AND (Outcome = 'continued' OR " + match + ")")
 		}
 	}
-	lowest := ""
-	if sampled(query) {
-		inSample := "intDiv(xxHash64(Run), 2) < " + h.number(int64(query.Sample*math.MaxInt64))
-		h.ids.add(inSample + " OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE Task != '')")
-		lowest = ", min(xxHash64(Run)) OVER (PARTITION BY RunTask) AS LowestHash"
-		where.add(inSample + " OR RunTask != '' AND xxHash64(Run) = LowestHash")
+	if !sampled(query) {
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h, filtered, where)
 	}
-	return h, fmt.Sprintf("SELECT %s FROM (SELECT *%s FROM %s WHERE %s) WHERE %s", columns, lowest, h, filtered, where)
+	under := h.number(int64(query.Sample * math.MaxInt64))
+	h.ids.add("intDiv(xxHash64(Run), 2) < " + under + " OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE Task != '')")
+	where.add("intDiv(Hash, 2) < " + under + " OR RunTask != '' AND Hash = LowestHash")
+	return fmt.Sprintf(`SELECT %s FROM (
+		SELECT *, xxHash64(RunId) AS Hash, min(Hash) OVER (PARTITION BY RunTask) AS LowestHash FROM %s WHERE %s
+	) WHERE %s`, columns, h, filtered, where)
 }
 
 // confirm runs a statement for candidates, and visits those that the query picks.
@@ -118,7 +125,7 @@ func (s *store) confirm(ctx context.Context, h *heads, statement string, query *
 	if err := eachAs(ctx, h.query, statement, candidates.add); err != nil {
 		return err
 	}
-	return candidates.pages(func(*pick) uint64 { return 0 }, func(page []pick) error {
+	return candidates.pages(nil, func(page []pick) error {
 		matched, err := s.matchChained(ctx, slices.DeleteFunc(slices.Clone(page), func(p pick) bool { return !p.Chained }), query)
 		for i := 0; i < len(page) && err == nil; i++ {
 			if !page[i].Chained || matched[page[i]] {
@@ -175,29 +182,4 @@ func (s *store) loadRuns(ctx context.Context, picks []pick, skipResults bool, em
 		}
 	}
 	return nil
-}
-
-func (s *store) Releases(ctx context.Context, filter telemetry.Filter) (releases []telemetry.Release, err error) {
-	// The order is by each release's first run of all: a window must not change which of two is the newer.
-	h := s.newHeads()
-	h.narrow(&telemetry.Filter{Labels: telemetry.Labels{Agent: filter.Agent, Release: filter.Release}})
-	passes := h.passes(&filter)
-	statement := fmt.Sprintf(`SELECT RunAgent, RunRelease,
-			minIf(RunStart, %s) AS First, maxIf(RunStart, %[1]s) AS Last, toInt64(countIf(%[1]s)) AS Runs
-		FROM %s WHERE Present GROUP BY RunAgent, RunRelease HAVING Runs > 0 ORDER BY min(RunStart), RunAgent, RunRelease`,
-		passes, h)
-	type row struct {
-		RunAgent, RunRelease string
-		First, Last, Runs    int64
-	}
-	err = eachAs(ctx, h.query, statement, func(r *row) error {
-		releases = append(releases, telemetry.Release{
-			Agent: r.RunAgent, Release: r.RunRelease, First: startOf(r.First), Last: startOf(r.Last), Runs: r.Runs,
-		})
-		return nil
-	})
-	if err != nil {
-		return nil, s.server.explain(reading, err)
-	}
-	return releases, nil
 }

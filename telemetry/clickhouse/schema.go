@@ -162,6 +162,8 @@ var spanColumns = strings.NewReplacer(
 	ObjectImported Bool,
 
 	Place UInt128 DEFAULT ` + place + `,
+	Owner UInt128 DEFAULT reinterpretAsUInt128(sipHash128(Run, Agent, Release)),
+	Shape UInt128 DEFAULT ` + shape + `,
 	Received DateTime('UTC') DEFAULT now(),
 	Kept Bool,
 	Version UInt64 CODEC(T64, LZ4),
@@ -173,6 +175,11 @@ var spanColumns = strings.NewReplacer(
 const place = `bitShiftLeft(toUInt128(NOT ToolCall), 127)
 	+ bitShiftLeft(toUInt128(if(Dated, greatest(toUnixTimestamp64Nano(Timestamp), 1), 0)), 64)
 	+ if(Record = 'imported', toUInt64(Position), reinterpretAsUInt64(reverse(unhex(SpanId))))`
+
+// shape lets a tally gather numbers, which is several times quicker than text. Its upper half stands for the tool, and
+// its lower half for all that a tally asks of a call but its times. The lowest bit says that the call was OK.
+const shape = `bitShiftLeft(toUInt128(sipHash64(Server, Tool)), 64) + bitOr(Outcome = 'ok', bitShiftLeft(sipHash64(
+	Server, Tool, Source, Outcome, Signature, Expected, Timed, KnownTool, ValidArguments, ValidResult, ReadOnly), 1))`
 
 const certificateColumns = `
 	Id String,

@@ -42,6 +42,7 @@ func (s *spool[T]) add(row *T) (err error) {
 }
 
 // pages visits the rows in order, in pages that end at pageRows, or with the row that passes pageBytes.
+// Size is nil where rows lead to no payloads.
 func (s *spool[T]) pages(size func(*T) uint64, visit func([]T) error) error {
 	var from io.Reader = &s.buffer
 	if s.file != nil {
@@ -58,7 +59,9 @@ func (s *spool[T]) pages(size func(*T) uint64, visit func([]T) error) error {
 			if err := decoder.Decode(&row); err != nil {
 				return err
 			}
-			page, total = append(page, row), total+size(&row)
+			if page = append(page, row); size != nil {
+				total += size(&row)
+			}
 		}
 		if err := visit(page); err != nil {
 			return err

@@ -6,13 +6,12 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// LikeRuns are runs that a store has counted itself. They agree in source, task, fallbacks and the bucket of their
-// duration, and all their calls have their source.
+// LikeRuns are runs that a store has counted itself. They agree in source, task, fallbacks and whether they were
+// timed, and all their calls have their source.
 type LikeRuns struct {
-	Head // Start is the first start, and Duration the longest
-	N    int64
-	Last time.Time
-	Sum  time.Duration
+	Head  // Start is the first start
+	Last  time.Time
+	Times telemetry.Histogram // counts every run, timed or not
 	// Squares are of all tools, and then of each of the plan's groups.
 	Squares []Squares
 }
@@ -23,21 +22,20 @@ type Squares struct {
 	Finished, Timed           int64 // finished calls, and those of them that were timed
 }
 
-// LikeCalls are whole calls of such runs that agree in all that a tally asks, and in the bucket of their duration.
+// LikeCalls are whole calls of such runs that agree in all that a tally asks but their durations.
 type LikeCalls struct {
-	telemetry.Call // Run is the lowest id, and Duration the longest
-	N              int64
-	Sum            time.Duration
+	telemetry.Call                     // Run is the lowest id
+	Times          telemetry.Histogram // counts every call, timed or not
 	SlowestRun     string
 	NeverOK        int64 // those with no later OK call to the tool in their run
 }
 
 // AddRuns counts runs in bulk, but not their calls. It may be called between other runs.
 func (t *Tallier) AddRuns(runs *LikeRuns) {
-	t.countRuns(&runs.Head, runs.Last, runs.N)
+	t.countRuns(&runs.Head, runs.Last, runs.Times.N)
 	if runs.Timed {
 		times := t.tally.RunTimes[runs.Source]
-		addDurations(&times, runs.N, runs.Sum, runs.Duration)
+		times.Merge(runs.Times)
 		t.tally.RunTimes[runs.Source] = times
 	}
 	for i, squares := range runs.Squares {
@@ -56,7 +54,7 @@ func (t *Tallier) AddRuns(runs *LikeRuns) {
 
 // AddCalls counts calls in bulk.
 func (t *Tallier) AddCalls(calls *LikeCalls) {
-	call, n := &calls.Call, calls.N
+	call, n := &calls.Call, calls.Times.N
 	t.tally.Calls += n
 	tool := t.tool(call)
 	tool.addFacts(call.Run, call, n)
@@ -66,8 +64,8 @@ func (t *Tallier) AddCalls(calls *LikeCalls) {
 	}
 	finished := call.Outcome != telemetry.Unknown
 	if finished && call.Timed {
-		addDurations(tool.timesOf(call), n, calls.Sum, call.Duration)
-		tool.noteSlowest(calls.SlowestRun, call)
+		tool.timesOf(call).Merge(calls.Times)
+		tool.noteSlowest(calls.SlowestRun, calls.Times.Max)
 	}
 	for _, set := range tool.sets {
 		set.known.addMany(n, call.KnownTool != telemetry.NotKnown, call.KnownTool == telemetry.Yes)
@@ -83,9 +81,4 @@ func (s *share) addMany(n int64, counted, hit bool) {
 	if hit {
 		s.hits += n
 	}
-}
-
-// addDurations adds n durations of one bucket.
-func addDurations(h *telemetry.Histogram, n int64, sum, longest time.Duration) {
-	h.Merge(telemetry.Histogram{Buckets: map[time.Duration]int64{telemetry.Bucket(longest): n}, N: n, Sum: sum, Max: longest})
 }

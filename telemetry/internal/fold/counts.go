@@ -139,7 +139,7 @@ func (t *toolCounter) addFacts(run string, call *telemetry.Call, n int64) {
 
 func (t *toolCounter) addTime(run string, call *telemetry.Call) {
 	t.timesOf(call).Add(call.Duration)
-	t.noteSlowest(run, call)
+	t.noteSlowest(run, call.Duration)
 }
 
 func (t *toolCounter) timesOf(call *telemetry.Call) *telemetry.Histogram {
@@ -150,10 +150,10 @@ func (t *toolCounter) timesOf(call *telemetry.Call) *telemetry.Histogram {
 	return &times.Answered
 }
 
-func (t *toolCounter) noteSlowest(run string, call *telemetry.Call) {
-	if call.Duration > t.slowest {
-		t.slowest, t.SlowestRun = call.Duration, run
-	} else if call.Duration == t.slowest {
+func (t *toolCounter) noteSlowest(run string, took time.Duration) {
+	if took > t.slowest {
+		t.slowest, t.SlowestRun = took, run
+	} else if took == t.slowest {
 		t.SlowestRun = lowest(t.SlowestRun, run)
 	}
 }

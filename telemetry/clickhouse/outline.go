@@ -1,0 +1,80 @@
+package clickhouse
+
+import (
+	"fmt"
+
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+// This file is fold.Outline in SQL: two templates for heads, with the same columns.
+
+// extent is fold.Extent, of one owner's requests.
+const extent = `any(Run) AS RunId, any(ownerAgent) AS RunAgent, any(ownerRelease) AS RunRelease,
+	max(ToolCall) AS Called, argMin(Source, Place) AS FirstSource,
+	argMinIf(Task, Place, Task != '' AND Record != 'note') AS FirstTask, groupBitOr(Fallbacks) AS AnyFallbacks,
+	minOrNullIf(` + at + `, ToolCall AND Dated) AS FirstCall, minOrNullIf(` + at + `, Dated) AS FirstRequest,
+	min(` + at + `) AS SpansFrom, max(` + at + `) AS SpansTo,
+	toBool(max(ToolCall AND (Outcome = 'continued' OR Method != 'tools/call'))) AS Chained`
+
+// plainHeads is what anyHeads comes to where there are only recorded requests.
+var plainHeads = fmt.Sprintf(`(
+	WITH Agent AS ownerAgent, Release AS ownerRelease
+	SELECT $aggregates, toBool(Called) AS Present, FirstTask AS RunTask, FirstSource AS RunSource,
+		AnyFallbacks AS RunFallbacks, coalesce(FirstCall, FirstRequest, toInt64(%d)) AS RunStart,
+		false AS DurationGiven, toInt64(0) AS RunDuration, false AS AgentGiven, false AS ReleaseGiven,
+		toInt64(0) AS CountedImport, false AS Annotated, toInt64(0) AS NotesFrom, toInt64(0) AS NotesTo, 0 AS NotesSize
+	FROM $spans $final WHERE Record = 'request' AND $ids AND $owners GROUP BY Owner)`, int64(noTime))
+
+// anyHeads lets an object that has no request stand in for one.
+var anyHeads = fmt.Sprintf(`(
+	WITH if(givenAgent = '' AND Record != 'note', Agent, givenAgent) AS ownerAgent,
+		if(givenRelease = '' AND Record != 'note', Release, givenRelease) AS ownerRelease
+	SELECT $aggregates, toBool(Called OR any(described AND NOT anyCalled)) AS Present,
+		if(any(givenTask) = '', FirstTask, any(givenTask)) AS RunTask,
+		if(Present AND NOT Called, any(givenSource), FirstSource) AS RunSource,
+		toBool(any(givenAgent != '')) AS AgentGiven, toBool(any(givenRelease != '')) AS ReleaseGiven,
+		toUInt8(bitAnd(AnyFallbacks, 255 - AgentGiven * %d - ReleaseGiven * %d)) AS RunFallbacks,
+		coalesce(any(givenTime), FirstCall, any(firstRecorded), FirstRequest, toInt64(%d)) AS RunStart,
+		toBool(any(givenDuration) IS NOT NULL) AS DurationGiven, ifNull(any(givenDuration), 0) AS RunDuration,
+		any(countedImport) AS CountedImport,
+		any(described) OR arrayExists(owner -> (owner.1 = '' OR RunAgent = '' OR owner.1 = RunAgent)
+			AND (owner.2 = '' OR RunRelease = '' OR owner.2 = RunRelease), any(ownersOfNotes)) AS Annotated,
+		any(firstNote) AS NotesFrom, any(lastNote) AS NotesTo, any(sizeOfNotes) AS NotesSize
+	FROM $spans AS spans $final GLOBAL LEFT JOIN (%s) AS common ON spans.Run = common.Id
+	WHERE (Record != 'note' OR Kind = 'run') AND $ids AND $owners
+		AND (Record = 'request' OR if(Record = 'imported', ImportedAt = countedImport, alone))
+	GROUP BY if(ownerAgent = Agent AND ownerRelease = Release,
+		Owner, reinterpretAsUInt128(sipHash128(Run, ownerAgent, ownerRelease))))`,
+	telemetry.AgentFallback, telemetry.ReleaseFallback, int64(noTime), common)
+
+// common is fold.Common for each id that has more than recorded requests. The inner query takes each object's
+// latest recording, and makes one row of all the id's other spans.
+const common = `
+	SELECT Run AS Id, max(Object) AS described,
+		argMaxIf(agent, (last, span), agent != '') AS givenAgent,
+		argMaxIf(release, (last, span), release != '') AS givenRelease,
+		argMaxIf(task, (last, span), task != '') AS givenTask,
+		argMinIf(source, (first, last, span), Object) AS givenSource,
+		argMax(time, (last, span)) AS givenTime,
+		argMax(duration, (last, span)) AS givenDuration,
+		max(if(imports, last, importedAt)) AS lastImport,
+		coalesce(minOrNullIf(first, Object), nullIf(lastImport, 0)) AS firstRecorded,
+		if(max(recorded), 0, lastImport) AS countedImport,
+		max(recorded) OR countedImport != 0 AND max(calledAt) = countedImport AS anyCalled,
+		described AND NOT max(requested) AND NOT (countedImport != 0 AND max(importedAt) = countedImport) AS alone,
+		ifNull(min(notesFrom), 0) AS firstNote, ifNull(max(notesTo), 0) AS lastNote, sum(notesSize) AS sizeOfNotes,
+		groupArrayArray(noteOwners) AS ownersOfNotes
+	FROM (
+		SELECT Run, ` + isObject + ` AS Object, if(Object, SpanId, '') AS span, min(` + at + `) AS first, max(` + at + `) AS last,
+			argMaxIf(Agent, Timestamp, Object) AS agent, argMaxIf(Release, Timestamp, Object) AS release,
+			argMaxIf(Task, Timestamp, Object) AS task, argMaxIf(Source, Timestamp, Object) AS source,
+			argMax(ObjectTime, Timestamp) AS time, argMax(ObjectDuration, Timestamp) AS duration,
+			argMax(ObjectImported, Timestamp) AS imports,
+			max(Record = 'request') AS requested, max(Record = 'request' AND ToolCall) AS recorded,
+			max(ImportedAt) AS importedAt, maxIf(ImportedAt, ToolCall) AS calledAt,
+			minOrNullIf(` + at + `, Record = 'note') AS notesFrom, maxOrNullIf(` + at + `, Record = 'note') AS notesTo,
+			sumIf(Size, Record = 'note') AS notesSize, groupUniqArrayIf((Agent, Release), Record = 'note') AS noteOwners
+		FROM $spans
+		WHERE Run GLOBAL IN (SELECT Run FROM $spans WHERE ` + saysMore + ` AND $ids)
+		GROUP BY Run, Object, span
+	) GROUP BY Run`
