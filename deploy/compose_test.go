@@ -40,7 +40,8 @@ type service struct {
 
 func readProject(t *testing.T) (p project) {
 	file := filepath.Join(testenv.Root(), "deploy", "compose", "compose.yaml")
-	printed := stacktest.Output(t, stacktest.Command(t, nil, stacktest.Tool(t, "docker-compose"), "--file", file, "config", "--format", "json"))
+	compose := stacktest.Tool(t, "docker-compose")
+	printed := stacktest.Output(t, stacktest.Command(t, nil, compose, "--file", file, "config", "--format", "json"))
 	stacktest.Check(t, json.Unmarshal([]byte(printed), &p))
 	return p
 }
@@ -126,8 +127,9 @@ func (l loopback) clickHouseURL(t *testing.T) string {
 	stacktest.Check(t, yaml.Unmarshal([]byte(stacktest.Read(t, "deploy/compose/grafana/datasources.yaml")), &file))
 	source := file.Datasources[1]
 	password := os.Expand(source.Secrets.Password, func(name string) string { return l.Services["grafana"].Environment[name] })
+	user := url.UserPassword(source.Settings.Username, password)
 	return l.moved.Replace(fmt.Sprintf("clickhouse://%s@%s:%d/%s",
-		url.UserPassword(source.Settings.Username, password), source.Settings.Host, source.Settings.Port, source.Settings.Database))
+		user, source.Settings.Host, source.Settings.Port, source.Settings.Database))
 }
 
 func TestComposeServicesFillEveryPanel(t *testing.T) {
@@ -154,6 +156,10 @@ func TestComposeServicesFillEveryPanel(t *testing.T) {
 	verdicts := store.Query("SELECT Release, Verdict FROM certificates FINAL ORDER BY Release")
 	if verdicts != "v1\tpass\nv2\tfail" {
 		t.Errorf("the verdicts are\n%s", verdicts)
+	}
+	listed := stacktest.Output(t, onLoopback(t, nil, []string{"runs", "--failed", "--store", l.clickHouseURL(t)}))
+	if !strings.Contains(listed, "v2-status-01") {
+		t.Errorf("Grafana's user lists these runs:\n%s", listed)
 	}
 	view.To = grafana.Prometheus.AwaitScrape(t, admin)
 	for _, d := range stacktest.Dashboards(t) {

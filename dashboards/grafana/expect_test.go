@@ -91,7 +91,7 @@ func (c call) labels() row {
 	outcome, message := c.ending()
 	return row{
 		"Agent": c.agent, "Release": c.release, "Server": c.server, "Tool": c.listed(), "Called": c.tool, "Run": c.run,
-		"Outcome": outcome, "Signature": holding{message[:7]}, "Task": "look-up",
+		"Outcome": outcome, "Signature": message, "Task": "look-up",
 		"Fault": map[fate]string{invented: "unknown tool", malformed: "invalid arguments"}[c.fate],
 	}
 }

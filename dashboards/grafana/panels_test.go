@@ -43,7 +43,8 @@ func storedLivePanels(y tally) panels {
 func releasePanels(y tally, certificates []*certify.Certificate) panels {
 	all := panels{
 		"Side by side": y.table(
-			"Agent", "Release", "Runs", "Calls", "Error rate", "p50", "p95", "p99", "Unknown tools", "Invalid arguments", "Last seen"),
+			"Agent", "Release", "Runs", "Calls", "Error rate", "p50", "p95", "p99",
+			"Unknown tools", "Invalid arguments", "Last seen"),
 		"Traffic":      y.table("Agent", "Release", "Calls/s"),
 		"Error rate":   y.table("Agent", "Release", "Error rate"),
 		"p95":          y.table("Agent", "Release", "p95"),
@@ -173,7 +174,9 @@ func (s *scene) recorderPanels(t *testing.T) panels {
 // writerPanels are over the last hour, which has both rounds and the mock's call.
 func (s *scene) writerPanels() panels {
 	writer := func(name, releases any, state string, lost int, cause string) row {
-		return row{"Writer": name, "Releases": releases, "State": state, "Reported": recently{}, "Lost calls": lost, "Cause": cause}
+		return row{
+			"Writer": name, "Releases": releases, "State": state, "Reported": recently{}, "Lost calls": lost, "Cause": cause,
+		}
 	}
 	return panels{
 		"In the time range": {{"Live writers": 1, "Silent writers": 1, "Lost calls": 3}},

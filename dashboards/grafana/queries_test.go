@@ -137,9 +137,10 @@ func (s *scene) checkVariables(t *testing.T) {
 
 // checkErrorRates covers releases that each have expected errors and a call of two legs.
 func (s *scene) checkErrorRates(t *testing.T) {
+	views := map[string]stacktest.View{"live-prometheus": s.scraped, "live-clickhouse": s.stored, "releases": s.stored}
 	for _, c := range s.certificates {
 		want := *c.Metrics["error_rate"].Value
-		for name, view := range map[string]stacktest.View{"live-prometheus": s.scraped, "live-clickhouse": s.stored, "releases": s.stored} {
+		for name, view := range views {
 			d := dashboard(t, name)
 			view.Picks = picks{"agent": {c.Agent}, "release": {c.Release}}
 			got := s.Panel(t, d, d.Panels[0], view)[0]["Error rate"].(float64)

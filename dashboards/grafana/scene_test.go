@@ -56,12 +56,12 @@ func newScene(t *testing.T) *scene {
 	upstream := httptest.NewServer(http.HandlerFunc(serve))
 	t.Cleanup(upstream.Close)
 	stacktest.Write(t, dir, "suite.yaml", suiteFile)
-	env := []string{
-		"MCPCERT_STORE=" + store, "MCPCERT_CONFIG=" + stacktest.Write(t, dir, "mcpcert.yaml", fmt.Sprintf(configFile, upstream.URL)),
-	}
+	config := stacktest.Write(t, dir, "mcpcert.yaml", fmt.Sprintf(configFile, upstream.URL))
+	env := []string{"MCPCERT_STORE=" + store, "MCPCERT_CONFIG=" + config}
 	startProxy := func(admin string, flags ...string) string {
 		address := stacktest.FreeAddress(t)
-		stacktest.Start(t, stacktest.Command(t, env, binary, append([]string{"proxy", "--listen", address, "--admin", admin}, flags...)...))
+		args := append([]string{"proxy", "--listen", address, "--admin", admin}, flags...)
+		stacktest.Start(t, stacktest.Command(t, env, binary, args...))
 		stacktest.AwaitListener(t, admin)
 		return address
 	}

@@ -28,6 +28,8 @@ const (
 	unreadable fate = "unreadable"
 )
 
+var messages = map[fate]string{refused: "not allowed", notFound: "order not found", malformed: "bad arguments"}
+
 // call is a whole tool call. It takes at least wait, and no longer than the client measured.
 type call struct {
 	agent, release, run, server, tool string
@@ -50,7 +52,7 @@ func (c call) ending() (outcome, message string) {
 	if c.fate == invented {
 		return "protocol_error", "no such tool"
 	}
-	return "tool_error", "the call is " + string(c.fate)
+	return "tool_error", messages[c.fate]
 }
 
 func script(round string) (calls []call) {
@@ -110,7 +112,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	case asked.Fate == unreadable:
 		answer = `"result":{"content":nonsense}`
 	case asked.Fate != fine && asked.Fate != twoLegs:
-		answer = fmt.Sprintf(`"result":{"isError":true,"content":[{"type":"text","text":"the call is %s"}]}`, asked.Fate)
+		answer = fmt.Sprintf(`"result":{"isError":true,"content":[{"type":"text","text":%q}]}`, messages[asked.Fate])
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,%s}`, answer)

@@ -55,7 +55,9 @@ func (r Release) PlayAt(ctx context.Context, url, suffix string, pause time.Dura
 	return conversations, nil
 }
 
-func (r Release) play(ctx context.Context, session *client.Client, suffix string, pause time.Duration) ([]Conversation, error) {
+func (r Release) play(
+	ctx context.Context, session *client.Client, suffix string, pause time.Duration,
+) ([]Conversation, error) {
 	if _, err := session.ListTools(ctx, mcp.ListToolsRequest{}); err != nil {
 		return nil, err
 	}

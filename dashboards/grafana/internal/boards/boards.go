@@ -26,9 +26,12 @@ type section struct {
 	panels []panel
 }
 
+// Dashboard is in the classic schema, which the SDK deprecates. Its successor needs a newer Grafana than the plugin does.
+type Dashboard = dashboard.Dashboard //nolint:staticcheck // as above
+
 // All returns every dashboard, by the name of its file without the extension.
-func All() (map[string]dashboard.Dashboard, error) {
-	all := map[string]dashboard.Dashboard{}
+func All() (map[string]Dashboard, error) {
+	all := map[string]Dashboard{}
 	for _, b := range []board{
 		livePrometheus(), liveClickHouse(), releases(), runs(), recorderPrometheus(), recorderClickHouse(),
 	} {
@@ -41,8 +44,9 @@ func All() (map[string]dashboard.Dashboard, error) {
 	return all, nil
 }
 
-func (b board) build() (dashboard.Dashboard, error) {
-	builder := dashboard.NewDashboardBuilder("mcpcert / "+b.title).Uid(tag+"-"+b.name).Description(b.about).
+func (b board) build() (Dashboard, error) {
+	builder := dashboard.NewDashboardBuilder("mcpcert / " + b.title) //nolint:staticcheck // see Dashboard
+	builder.Uid(tag+"-"+b.name).Description(b.about).
 		Tags([]string{tag}).Time("now-"+b.since, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Variables(b.variables).
 		Link(dashboard.NewDashboardLinkBuilder(tag).Type(dashboard.DashboardLinkTypeDashboards).
@@ -51,7 +55,7 @@ func (b board) build() (dashboard.Dashboard, error) {
 	for _, variable := range b.variables {
 		model, err := variable.Build()
 		if err != nil {
-			return dashboard.Dashboard{}, err
+			return Dashboard{}, err
 		}
 		names = append(names, model.Name)
 	}
@@ -69,9 +73,9 @@ func (b board) build() (dashboard.Dashboard, error) {
 	return builder.Build()
 }
 
-// link leads from a table's cell to a dashboard.
+// link leads from a table's cell to the Runs dashboard.
 type link struct {
-	title, board string
+	title string
 	// Each of these columns sets the variable that its last word names. The others are passed on.
 	columns []string
 }
@@ -91,6 +95,6 @@ func (l link) build(variables []string) dashboard.DashboardLink {
 	}
 	return dashboard.DashboardLink{
 		Title: l.title, Type: dashboard.DashboardLinkTypeLink, Tags: []string{},
-		Url: new("/d/" + tag + "-" + l.board + "?" + strings.Join(parts, "&")),
+		Url: new("/d/" + tag + "-runs?" + strings.Join(parts, "&")),
 	}
 }

@@ -114,7 +114,8 @@ func (storedCalls) overTime(by []column, figures ...column) data {
 // series groups rows by the interval of a time, and names each series by its labels.
 func series(time, from string, by []column, figures ...column) data {
 	groups := slices.Concat([]column{{name: "time", sql: "$__timeInterval(" + time + ")"}}, by)
-	d := query(asSeries, slices.Concat(groups, figures), from+"\nGROUP BY "+strings.Join(namesOf(groups), ", ")+"\nORDER BY time")
+	rest := from + "\nGROUP BY " + strings.Join(namesOf(groups), ", ") + "\nORDER BY time"
+	d := query(asSeries, slices.Concat(groups, figures), rest)
 	if d.columns = figures; len(by) > 0 {
 		d.seriesName = "${__field.labels." + strings.Join(namesOf(by), "} ${__field.labels.") + "}"
 	}

@@ -22,8 +22,8 @@ func above(value float64, colour string) []dashboard.Threshold {
 	return []dashboard.Threshold{{Value: &value, Color: colour}}
 }
 
-func (c column) linkedTo(title, board string, columns ...string) column {
-	c.link = &link{title: title, board: board, columns: columns}
+func (c column) linkedTo(title string, columns ...string) column {
+	c.link = &link{title: title, columns: columns}
 	return c
 }
 

@@ -49,7 +49,7 @@ func live(source callSource, precision string) []section {
 		}},
 		{"By tool", []panel{
 			table("Tools", "The tools that failed most come first. (unlisted) is every tool that its server does not list.",
-				whole, 9, source.totals([]column{server, tool.linkedTo("Runs that call it", "runs", "Server", "Tool")},
+				whole, 9, source.totals([]column{server, tool.linkedTo("Runs that call it", "Server", "Tool")},
 					failedCalls, calls, errorRate, expectedErrors, invalidCalls, p50, p95, p99)),
 			bars("Failures by tool", "Failed calls a second.", third, source.overTime(byTool, failureRate)),
 			lines("p95 by tool", aboutLatency, third, source.overTime(byTool, p95)),

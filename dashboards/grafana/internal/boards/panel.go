@@ -47,7 +47,7 @@ func stats(title, about string, d data) panel {
 
 func table(title, about string, width, height uint32, d data) panel {
 	view := tablepanel.NewPanelBuilder().ShowHeader(true).Inspect(true).Filterable(true).MinWidth(80).
-		CellHeight(common.TableCellHeightSm)
+		CellHeight(common.TableCellHeightSm).Footer(common.NewTableFooterOptionsBuilder().Show(false).Reducer([]string{"sum"}))
 	return panel{title: title, about: about, width: width, height: height, view: view, data: d}
 }
 

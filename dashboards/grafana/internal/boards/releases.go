@@ -8,7 +8,7 @@ import (
 
 var (
 	verdict     = column{name: "Verdict", verdict: true}
-	releaseRuns = release.linkedTo("Its runs", "runs", "Agent", "Release")
+	releaseRuns = release.linkedTo("Its runs", "Agent", "Release")
 )
 
 // latestCertificates has each release's last certificate that meets a condition. One that was limited to a run, a task,
@@ -35,7 +35,7 @@ func releases() board {
 				lines("Error rate", aboutErrorRate, third, source.overTime(byRelease, errorRate)),
 				lines("p95", "The time that 95% of finished calls are within.", third, source.overTime(byRelease, p95)),
 				table("Tool by tool", "Each tool's releases are next to each other.", whole, 9, query(asTable, []column{
-					agent, server, tool.linkedTo("Runs that call it", "runs", "Agent", "Release", "Server", "Tool"), release,
+					agent, server, tool.linkedTo("Runs that call it", "Agent", "Release", "Server", "Tool"), release,
 					calls, errorRate, invalidCalls, p50, p95,
 				}, fromCalls+"\nGROUP BY Agent, Server, Tool, Release\nORDER BY Agent, Server, Tool, min(Timestamp)\nLIMIT 1000")),
 			}},

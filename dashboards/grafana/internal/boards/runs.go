@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	run       = column{name: "Run"}.linkedTo("Show this run", "runs", "Run")
-	latestRun = column{name: "Latest run", sql: "argMax(Run, Timestamp)"}.linkedTo("Show this run", "runs", "Latest run")
+	run       = column{name: "Run"}.linkedTo("Show this run", "Run")
+	latestRun = column{name: "Latest run", sql: "argMax(Run, Timestamp)"}.linkedTo("Show this run", "Latest run")
 	took      = column{name: "Took", sql: "if(Timed, Duration / 1e9, NULL)", unit: units.Seconds}
 )
 
@@ -75,7 +75,7 @@ func callsOfRun() panel {
 		{name: "Time", sql: "Timestamp"}, {name: "Run"}, server, {name: "Request", sql: "SpanName"},
 		{name: "Ended", sql: "if(Expected, 'expected error', Outcome)"}, took,
 		{name: "Arguments"}, {name: "Result"}, {name: "Problem", sql: "if(Error != '', Error, Mismatch)"},
-		column{name: "Trace", sql: "TraceId"}.linkedTo("Show this trace", "runs", "Run", "Trace"),
+		column{name: "Trace", sql: "TraceId"}.linkedTo("Show this trace", "Run", "Trace"),
 	}, "FROM spans FINAL\nWHERE "+inShownRun+"\nORDER BY Timestamp, Position\nLIMIT 1000"))
 }
 
