@@ -55,7 +55,12 @@ func ClickHouse(t testing.TB, options ClickHouseOptions) *ClickHouseServer {
 	needClickHouse(t)
 	nodes, err := startClickHouse(options, database)
 	for _, node := range nodes {
-		t.Cleanup(node.remove)
+		t.Cleanup(func() {
+			if said := node.said(); t.Failed() && len(said) > 0 {
+				t.Logf("ClickHouse said:\n%s", said)
+			}
+			node.remove()
+		})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -100,6 +100,9 @@ func (n *clickHouseNode) config(cluster []*clickHouseNode) string {
 	return fmt.Sprintf(`<clickhouse>
 		<listen_host>127.0.0.1</listen_host><tcp_port>%d</tcp_port><http_port>%d</http_port>
 		<users_config>%s</users_config>
+		<access_control_improvements>
+			<table_engines_require_grant>false</table_engines_require_grant>
+		</access_control_improvements>
 		<remote_servers><%s>%s</%[4]s></remote_servers>
 	</clickhouse>`, n.tcpPort, n.httpPort, html.EscapeString(filepath.Join(n.dir, "users.xml")), ClickHouseCluster, &shards)
 }
@@ -135,7 +138,6 @@ func (n *clickHouseNode) start() error {
 	if err != nil {
 		return err
 	}
-	defer log.Close()
 	command := exec.Command(launcher, clickHouseLibrary(), n.dir, "--config-file="+filepath.Join(n.dir, "config.xml"),
 		"--listen_host=127.0.0.1", fmt.Sprint("--tcp_port=", n.tcpPort), fmt.Sprint("--http_port=", n.httpPort))
 	command.Stdout, command.Stderr = log, log
@@ -148,13 +150,13 @@ func (n *clickHouseNode) start() error {
 	ended := make(chan struct{})
 	n.process, n.ended = command.Process, ended
 	go func() {
-		_ = command.Wait() // a server only ever ends by being killed, or before it is ready
+		fmt.Fprintln(log, "ended:", command.Wait())
+		log.Close()
 		close(ended)
 	}()
 	if err := n.awaitReady(); err != nil {
 		n.kill()
-		said, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("ClickHouse did not start: %w\n%s", err, said)
+		return fmt.Errorf("ClickHouse did not start: %w\n%s", err, n.said())
 	}
 	return nil
 }
@@ -187,4 +189,11 @@ func (n *clickHouseNode) kill() {
 func (n *clickHouseNode) remove() {
 	n.kill()
 	_ = os.RemoveAll(n.dir)
+}
+
+// said returns the end of what the server has printed.
+func (n *clickHouseNode) said() []byte {
+	const enough = 8 << 10
+	log, _ := os.ReadFile(filepath.Join(n.dir, "log"))
+	return log[max(len(log)-enough, 0):]
 }

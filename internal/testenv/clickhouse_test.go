@@ -1,6 +1,9 @@
 package testenv
 
 import (
+	"fmt"
+	"io"
+	"net"
 	"strings"
 	"testing"
 )
@@ -23,4 +26,13 @@ func TestClickHouseHasShardsAndUsersAndOutlivesAKill(t *testing.T) {
 	if err == nil {
 		t.Error("a wrong password was taken")
 	}
+
+	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", server.node.tcpPort))
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(conn, "\x7fnot the native protocol")
+	_, _ = io.Copy(io.Discard, conn)
+	conn.Close()
+	server.Query("SELECT sleep(0.2)") // the server outlives a connection that failed
 }

@@ -16,6 +16,7 @@ import (
 	"runtime"
 
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
 const serveForEver = `SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;
@@ -27,14 +28,33 @@ func main() {
 		os.Exit(2)
 	}
 	library, folder := os.Args[1], os.Args[2]
+	lifeline, err := putTerminalOnStdin()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		_, _ = io.Copy(io.Discard, lifeline)
 		discard(folder)
 		os.Exit(0)
 	}()
-	args := []string{"clickhouse", "--path=" + filepath.Join(folder, "data"), "--query=" + serveForEver}
+	args := []string{"clickhouse", "--interactive", "--path=" + filepath.Join(folder, "data"), "--query=" + serveForEver}
 	fmt.Fprintln(os.Stderr, serve(library, append(args, os.Args[3:]...)))
 	os.Exit(1)
+}
+
+// putTerminalOnStdin returns the standard input that was. Unless the engine runs interactively, it aborts when any
+// connection fails, as on a wrong password or a reset; a real server goes on.
+func putTerminalOnStdin() (*os.File, error) {
+	old, err := unix.Dup(unix.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	terminal, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY, 0)
+	if err != nil {
+		return nil, fmt.Errorf("open a pseudo-terminal: %w", err)
+	}
+	return os.NewFile(uintptr(old), "stdin"), unix.Dup2(terminal, unix.Stdin)
 }
 
 // discard moves the folder first, so that the engine, which is still running, can put nothing more into it.
