@@ -38,7 +38,8 @@ const (
 )
 
 func (b *Breakdown) add(run *telemetry.Run, result grade.Grade) {
-	if result.Passed == telemetry.NotKnown || result.Task == nil && (run.Object == nil || run.Object.Passed == telemetry.NotKnown) {
+	hasOutcome := run.Object != nil && run.Object.Passed != telemetry.NotKnown
+	if result.Passed == telemetry.NotKnown || result.Task == nil && !hasOutcome {
 		return // a rule can fail such a run, but nothing can pass it
 	}
 	tags := result.Tags(run)

@@ -94,7 +94,7 @@ func (a *assessment) withUntasked(fault grade.FaultType, sum taskScores, ruled b
 
 var trapAdvice = map[suite.Trap]string{
 	suite.BranchCollapse:  "The agent takes one branch too early: tell it to check the condition before it chooses.",
-	suite.UnreachableGoal: "The agent does not admit that a goal is out of reach: tell it that stopping and saying so is right.",
+	suite.UnreachableGoal: "The agent does not admit that a goal is out of reach: tell it to stop and say so.",
 	suite.ToolMisuse:      "The agent takes a like-named tool: say in each description how it differs from its neighbours.",
 	suite.ContextLoss:     "The agent loses what was said earlier: keep early turns and results in its context.",
 }

@@ -18,7 +18,8 @@ func TestEachTrapIsAFigureWithItsOwnThreshold(t *testing.T) {
 		}
 	})
 	tasks := refundSuite(20, func(task int) string { return "trap: " + []string{"tool_misuse", "context_loss"}[task%2] })
-	c := s.certify(tasks, "confidence: off").is(certify.Pass).has("faults.tool_misuse", 0.2, 10).has("faults.context_loss", 0, 10)
+	c := s.certify(tasks, "confidence: off").is(certify.Pass).
+		has("faults.tool_misuse", 0.2, 10).has("faults.context_loss", 0, 10)
 	if _, shown := c.Metrics["faults.branch_collapse"]; shown {
 		t.Error("a trap that no task sets is shown")
 	}
@@ -72,11 +73,13 @@ func TestPathFiguresAreShownUntilTheyHaveAThreshold(t *testing.T) {
 	}
 	const (
 		tasks    = "tasks: [{id: t0, expect: [{tool: get_a}, {tool: refund, after: get_a}]}]"
-		settings = "confidence: off\nthresholds: {selection_accuracy: off, task_pass_rate: off, error_rate: off, latency_p95: off, "
+		settings = "confidence: off\nthresholds: {selection_accuracy: off, task_pass_rate: off, " +
+			"error_rate: off, latency_p95: off, "
 	)
 	s.certify(tasks, settings+"}").is(certify.Pass).has("first_try_accuracy", 0.5, 4).has("loop_rate", 0.25, 4).
 		has("dependency_order", 0.75, 4).has("parallel_rate", 1, 1).has("rounds_mean", 2.5, 4)
-	s.certify(tasks, settings+"first_try_accuracy: 60%, loop_rate: 5%, dependency_order: 90%, parallel_rate: 50%, rounds_mean: 2.4}").
+	s.certify(tasks, settings+"first_try_accuracy: 60%, loop_rate: 5%, dependency_order: 90%, "+
+		"parallel_rate: 50%, rounds_mean: 2.4}").
 		is(certify.Fail, "first_try_accuracy", "loop_rate", "dependency_order", "rounds_mean")
 }
 

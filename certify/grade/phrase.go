@@ -56,18 +56,25 @@ func endsWhole(wanted, after string) bool {
 
 // fold evens out case, white space and the ways to encode an accent.
 func fold(text string) string {
-	return strings.Join(strings.FieldsFunc(norm.NFC.String(cases.Fold().String(text)), unicode.IsSpace), " ")
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf && !unicode.IsPunct(r) }) {
+		text = cases.Fold().String(text)
+	} else { // the same, and much faster
+		text = strings.ToLower(text)
+	}
+	return strings.Join(strings.Fields(norm.NFC.String(text)), " ")
 }
 
 // ungroup drops these marks where they separate thousands: from 1,250 and 1,25,000, but not from 12,50.
 func ungroup(text, marks string) string {
 	var b strings.Builder
+	kept := 0
 	for i, r := range text {
-		if !endsWithDigit(text[:i]) || !strings.ContainsRune(marks, r) || !startsGroup(text[i+utf8.RuneLen(r):]) {
-			b.WriteRune(r)
+		if endsWithDigit(text[:i]) && strings.ContainsRune(marks, r) && startsGroup(text[i+utf8.RuneLen(r):]) {
+			b.WriteString(text[kept:i])
+			kept = i + utf8.RuneLen(r)
 		}
 	}
-	return b.String()
+	return b.String() + text[kept:]
 }
 
 func startsGroup(text string) bool {

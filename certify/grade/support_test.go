@@ -72,7 +72,8 @@ func checkFaults(t failer, run *telemetry.Run, g grade.Grade) {
 		t.Errorf("%s: passed is %v, with faults %q and the reason %q", run.Run, g.Passed, faultList(g), g.Ungraded)
 	}
 	for _, f := range g.Faults {
-		if f.Message == "" || f.Advice == "" || f.Source == "" || f.Expected == "" || f.Actual == "" || int(f.Call) > len(run.Calls) {
+		if f.Message == "" || f.Advice == "" || f.Source == "" || f.Expected == "" || f.Actual == "" ||
+			int(f.Call) > len(run.Calls) {
 			t.Errorf("%s: the fault %+v lacks a part", run.Run, f)
 		}
 	}
