@@ -69,7 +69,8 @@ func TestRunsJSONKeepsItsNames(t *testing.T) {
 	want := `{"run":"wrong-1",` + labels + `,"time":"2026-01-01T09:00:00Z","source":"import","duration_ms":null,"calls":1,` +
 		`"errors":0,"passed":false,"selection_right":true,"recovered":false,"progress":0,"faults":[{"type":"invalid_arguments",` +
 		`"call":1,"message":"refund was called with the wrong order","source":"task","expected":"order: 17",` +
-		`"actual":"order: 18"}],"outcome":"pass"}` + "\n" +
+		`"actual":"order: 18","advice":"describe each parameter with an example, and tighten its schema to the valid values"` +
+		`}],"outcome":"pass"}` + "\n" +
 		`{"run":"right",` + labels + `,"time":"2026-01-02T09:00:00Z","source":"import","duration_ms":null,"calls":1,` +
 		`"errors":0,"passed":true,"selection_right":true,"recovered":false,"progress":1,"faults":[],"outcome":"pass"}` + "\n"
 	if got != want {
