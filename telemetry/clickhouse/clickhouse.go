@@ -21,7 +21,9 @@ type Options struct {
 	// Retention is how long a span stays once stored. Zero leaves it as it is, which for a new store is 30 days.
 	// A negative one is for ever.
 	Retention time.Duration
-	// Log is told when the user may not change the retention. Nil tells nobody.
+	// OnlyLengthen keeps a store's retention where it is longer than Retention.
+	OnlyLengthen bool
+	// Log is told when the retention cannot be changed. Nil tells nobody.
 	Log *slog.Logger
 }
 
@@ -46,7 +48,7 @@ func Open(ctx context.Context, options Options) (telemetry.Store, error) {
 		return nil, err
 	}
 	s := &store{conn: conn, server: server, layout: layout{database: server.database, cluster: options.Cluster}}
-	if err := s.prepare(ctx, options.Retention, cmp.Or(options.Log, slog.New(slog.DiscardHandler))); err != nil {
+	if err := s.prepare(ctx, options.Retention, options.OnlyLengthen, cmp.Or(options.Log, slog.New(slog.DiscardHandler))); err != nil {
 		conn.Close()
 		return nil, err
 	}

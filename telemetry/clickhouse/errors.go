@@ -47,8 +47,6 @@ func codeOf(err error) int32 {
 	return 0
 }
 
-func isRefusal(err error) bool { return codeOf(err) == codeAccessDenied || codeOf(err) == codeReadOnly }
-
 // explain says what failed and what to do. It keeps only the text of a driver's error, which may hold the password.
 func (s *server) explain(doing action, err error) error {
 	if err == nil {

@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -25,7 +26,7 @@ func (s *store) Expire(ctx context.Context, before time.Time) error {
 	const listBytes = 32 << 10
 	var fates spool[fate]
 	defer fates.clear()
-	if err := s.findFates(ctx, before, &fates); err != nil {
+	if err := cmp.Or(s.shieldCited(ctx), s.findFates(ctx, before, &fates)); err != nil {
 		return s.server.explain(expiring, err)
 	}
 	e := expiry{before: nanos(before)}
@@ -92,7 +93,7 @@ func (s *store) delete(ctx context.Context, e *expiry, until *string) error {
 		}
 		return q.bind("Array(String)", "['"+strings.Join(items, "','")+"']")
 	}
-	where := conditions{"Run >= " + q.text(e.from)}
+	where := conditions{"NOT Kept", "Run >= " + q.text(e.from)}
 	if until != nil {
 		where.add("Run < " + q.text(*until))
 	}

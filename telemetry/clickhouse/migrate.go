@@ -73,7 +73,7 @@ func (f *found) note(name, comment, engine string) {
 }
 
 // prepare looks before it changes anything: ClickHouse refuses even a needless CREATE to a user without the privilege.
-func (s *store) prepare(ctx context.Context, retention time.Duration, log *slog.Logger) error {
+func (s *store) prepare(ctx context.Context, retention time.Duration, onlyLengthen bool, log *slog.Logger) error {
 	f, err := s.inspect(ctx)
 	if err != nil {
 		return s.server.explain(opening, err)
@@ -96,14 +96,11 @@ func (s *store) prepare(ctx context.Context, retention time.Duration, log *slog.
 			return s.server.explain(opening, err)
 		}
 	}
-	if retention == 0 || retention == f.retention {
-		return nil
-	}
-	if err = s.retain(ctx, retention); isRefusal(err) {
+	// Spans can be added whatever their retention, so a failure here stops nothing.
+	if err = s.retain(ctx, retention, onlyLengthen); err != nil {
 		log.Warn("the store keeps the retention that it has", "cause", s.server.explain(retaining, err))
-		return nil
 	}
-	return s.server.explain(retaining, err)
+	return nil
 }
 
 func (s *store) fits(f found) error {
@@ -148,13 +145,24 @@ func (s *store) alter(ctx context.Context, statements ...string) error {
 	})
 }
 
-func (s *store) retain(ctx context.Context, retention time.Duration) error {
+// retain looks at each node, so that a change which was cut short is finished.
+func (s *store) retain(ctx context.Context, retention time.Duration, onlyLengthen bool) error {
+	if retention == 0 {
+		return nil
+	}
 	change := " MODIFY " + ttl(retention)
 	if retention == forEver {
 		change = " REMOVE TTL"
 	}
 	return s.onEveryNode(ctx, func(ctx context.Context, conn ch.Conn) error {
-		err := conn.Exec(ctx, s.alterSpans()+change)
+		node := *s
+		node.conn = conn
+		f, err := node.inspect(ctx)
+		shortens := retention != forEver && (f.retention == forEver || retention < f.retention)
+		if err != nil || f.retention == retention || shortens && onlyLengthen {
+			return err
+		}
+		err = conn.Exec(ctx, s.alterSpans()+change)
 		if retention == forEver && codeOf(err) == codeBadArguments {
 			return nil // another process has just removed it
 		}

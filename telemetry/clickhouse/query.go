@@ -76,6 +76,7 @@ func readSettings() ch.Settings {
 		"skip_unavailable_shards": 0, "read_overflow_mode": "throw", "result_overflow_mode": "throw",
 		"timeout_overflow_mode": "throw", "group_by_overflow_mode": "throw", "set_overflow_mode": "throw",
 		"sort_overflow_mode": "throw", "join_overflow_mode": "throw", "join_use_nulls": 0,
+		"max_replica_delay_for_distributed_queries": 10, "fallback_to_stale_replicas_for_distributed_queries": 0,
 		// Compiling these statements takes longer than it saves.
 		"compile_expressions": 0, "compile_aggregate_expressions": 0, "compile_sort_description": 0,
 		// The records of one span have one time.

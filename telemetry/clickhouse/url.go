@@ -132,6 +132,10 @@ func (s *server) connect() (ch.Conn, error) {
 	options.Compression = cmp.Or(options.Compression, &ch.Compression{Method: ch.CompressionLZ4})
 	options.Settings = ch.Settings{}
 	maps.Copy(options.Settings, s.options.Settings)
+	if options.Protocol == ch.HTTP && options.TLS != nil && options.Auth.Password == "" {
+		// Or the driver would say that a client certificate, which we have none of, stands for the password.
+		options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
+	}
 	if s.caFile != "" {
 		authorities, err := os.ReadFile(s.caFile)
 		if err != nil {

@@ -10,7 +10,7 @@ func (l layout) toolCalls() string {
 		"$window", "Timestamp >= {since:DateTime64(9)} AND Timestamp < {until:DateTime64(9)}",
 		"$around", "Timestamp >= {since:DateTime64(9)} - INTERVAL 1 HOUR AND Timestamp < {until:DateTime64(9)} + INTERVAL 1 HOUR",
 	).Replace(`WITH` + viewLabels + `,` + viewLegs + `,` + viewChains + `
-	SELECT *, Outcome != 'unknown' AS Finished,
+	SELECT *, toBool(Outcome != 'unknown') AS Finished,
 		Outcome IN ('tool_error', 'protocol_error', 'transport_error', 'cancelled') AND NOT Expected AS Failed
 	FROM (
 		SELECT Timestamp, TraceId, SpanId, Agent, Release, Run, Task, Source, Server, Tool, Duration, Timed,
