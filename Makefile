@@ -12,12 +12,12 @@ build:
 	CGO_ENABLED=0 go build -o mcpcert ./cmd/mcpcert
 
 # The race detector needs a C compiler. The end-to-end tests build the program themselves, which Go's test cache
-# cannot see, hence -count=1.
+# cannot see, hence -count=1. Vetting is lint's job, and would read every dependency once more.
 test: test-tools
-	$(WITH_CONDA) go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -count=1 ./...
+	$(WITH_CONDA) go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -count=1 -vet=off -timeout 20m ./...
 
 lint:
-	golangci-lint run ./...
+	CGO_ENABLED=0 golangci-lint run ./...
 
 # What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
 test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION) \

@@ -57,9 +57,8 @@ func (a *app) findStore() (storePlace, error) {
 		return place.inFile(resolve(file))
 	}
 	if err = checkScheme(url); err == nil {
-		place.file, place.remote = "", &clickhouse.Options{URL: url, Cluster: a.config.Cluster.Cluster, Log: a.log}
-		if a.prunes {
-			place.remote.Retention = a.config.Retention.ttl()
+		place.file, place.remote = "", &clickhouse.Options{
+			URL: url, Cluster: a.config.Cluster.Cluster, Retention: a.config.Retention.ttl(), OnlyLengthen: !a.prunes, Log: a.log,
 		}
 		place.address, err = clickhouse.Address(url)
 	}

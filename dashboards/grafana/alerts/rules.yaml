@@ -36,7 +36,10 @@ groups:
           description: Calls go through and wait in the journal, but its readers are behind. The proxy's log has the cause.
 
       - alert: McpcertJournalAlmostFull
-        expr: mcpcert_journal_bytes / mcpcert_journal_limit_bytes > 0.8
+        # What only a collector waits for is shed before the journal fills.
+        expr: |
+          mcpcert_journal_bytes / mcpcert_journal_limit_bytes > 0.8
+          and on (job, instance) mcpcert_shipping_lag_seconds{destination="store"} > 30
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -46,7 +49,7 @@ groups:
       - alert: McpcertCallsLost
         expr: |
           sum by (job, instance) (increase(mcpcert_journal_lost_calls_total[15m])) > 0
-          or sum by (job, instance) (increase(mcpcert_shipping_lost_calls_total[15m])) > 0
+          or sum by (job, instance) (increase(mcpcert_shipping_lost_calls_total{destination="store"}[15m])) > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }}: calls are missing from the recording"

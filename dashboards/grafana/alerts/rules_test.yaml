@@ -75,7 +75,8 @@ tests:
     input_series:
       - {series: 'mcpcert_journal_lost_calls_total{job="j", instance="p1"}', values: 0x4 1x30}
       - {series: 'mcpcert_journal_lost_calls_total{job="j", instance="p2"}', values: 0x35}
-      - {series: 'mcpcert_shipping_lost_calls_total{job="j", instance="p2", reason="damaged"}', values: 0x4 1x30}
+      - {series: 'mcpcert_shipping_lost_calls_total{job="j", instance="p2", destination="store", reason="damaged"}', values: 0x4 1x30}
+      - {series: 'mcpcert_shipping_lost_calls_total{job="j", instance="p3", destination="otlp", reason="shed"}', values: 0x4 1x30}
     alert_rule_test:
       - {eval_time: 4m, alertname: McpcertCallsLost}
       - eval_time: 5m
