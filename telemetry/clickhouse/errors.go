@@ -26,7 +26,7 @@ var (
 	writing   = action{"write to", "INSERT"}
 	keeping   = action{"keep a certificate in", "SELECT, INSERT"}
 	reading   = action{"read", "SELECT"}
-	expiring  = action{"expire runs in", "SELECT, ALTER DELETE"}
+	expiring  = action{"expire runs in", "SELECT, INSERT, ALTER DELETE"}
 )
 
 // ClickHouse's error codes.

@@ -66,7 +66,7 @@ func (s *shop) handler(handle func(arguments) (any, error)) server.ToolHandlerFu
 		defer s.mu.Unlock()
 		result, err := handle(args)
 		if err != nil {
-			return mcp.NewToolResultError(err.Error()), nil //nolint:nilerr // a tool's error is a result
+			return mcp.NewToolResultError(err.Error()), nil
 		}
 		return mcp.NewToolResultJSON(result)
 	})
