@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -120,6 +121,9 @@ func (a *assessment) caveats(c *Certificate) []string {
 	}
 	if len(a.settings.Rules) > 0 {
 		caveats = append(caveats, a.notAssessed(ruleViolations)...)
+	}
+	if idle := a.idleRules(); idle > 0 {
+		caveats = append(caveats, wording.Count(int64(idle), "rule")+" never exercised")
 	}
 	if a.asObserved {
 		caveats = append(caveats, "confidence off: judged on observed values alone")

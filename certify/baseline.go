@@ -213,6 +213,7 @@ func (c *comparison) flips() (worse, better []Flip) {
 func (c *Certificate) holdTo(before *Certificate, confidence float64) {
 	b := compareWith(before, c, confidence)
 	c.Baseline, b.Certificate = b, before.ID
+	mostlyUnpaired := 2*b.PairedTasks < len(before.Results.Tasks)
 	switch {
 	case len(b.Regressions) > 0:
 		c.Verdict = Fail
@@ -221,6 +222,15 @@ func (c *Certificate) holdTo(before *Certificate, confidence float64) {
 		c.Caveats = append(c.Caveats, "nothing could be compared with the baseline")
 	case b.PairedTasks == 0 && len(c.Results.Tasks)+len(before.Results.Tasks) > 0:
 		c.Caveats = append(c.Caveats, "no task could be paired with the baseline")
+	case mostlyUnpaired:
+		c.Caveats = append(c.Caveats, fmt.Sprintf("only %d of the baseline's %d tasks could be paired",
+			b.PairedTasks, len(before.Results.Tasks)))
+	}
+	if mostlyUnpaired {
+		c.Verdict = worse(c.Verdict, Inconclusive)
+	}
+	if before.Release == c.Release {
+		c.Caveats = append(c.Caveats, "the baseline is a certificate of this same release")
 	}
 }
 

@@ -262,3 +262,15 @@ func TestErrorThatKeepsComingBackIsMarkedForReview(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestABaselineWhoseTasksAreMostlyUnpairedPassesNothing(t *testing.T) {
+	s := newShop(t)
+	const lenient = "thresholds: {selection_accuracy: off, task_pass_rate: off}"
+	s.refunds(100, nil)
+	file := s.certify(refundSuite(100, nil), lenient).asFile()
+	s.against("v1", file, refundSuite(100, nil), lenient).is(certify.Pass).cautions("this same release")
+	s.release("v2", func() { s.refunds(100, nil) })
+	s.against("v2", file, refundSuite(50, nil), lenient).is(certify.Pass)
+	s.against("v2", file, refundSuite(49, nil), lenient).is(certify.Inconclusive).cautions("only 49 of the baseline's 100")
+	s.against("v2", file, "", lenient).is(certify.Inconclusive).cautions("no task could be paired")
+}

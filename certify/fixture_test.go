@@ -200,3 +200,11 @@ func (r result) warns(text string) result {
 	}
 	return r
 }
+
+func (r result) cautions(text string) result {
+	r.t.Helper()
+	if all := strings.Join(r.Caveats, "; "); !strings.Contains(all, text) {
+		r.t.Errorf("no caveat says %q: %s", text, all)
+	}
+	return r
+}

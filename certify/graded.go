@@ -17,6 +17,7 @@ type gradedRuns struct {
 	tasks       map[*suite.Task]*gradedTask
 	withoutTask int64
 	outcomes    score // of runs with no task, by the user's own verdict
+	overruled   int64 // of those, the runs that came with a pass and broke a rule
 	findings    findings
 	breakdown   Breakdown
 	guesses     map[grade.Guess]bool
@@ -86,6 +87,9 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 		g.withoutTask++
 		if run.Object != nil && run.Object.Passed != telemetry.NotKnown { // else only a rule can have failed it
 			g.outcomes.add(result.Passed, run.Run)
+			if run.Object.Passed == telemetry.Yes && result.Passed == telemetry.No {
+				g.overruled++
+			}
 		}
 	}
 }

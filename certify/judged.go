@@ -44,6 +44,7 @@ type judgedRuns struct {
 type judgedCluster struct {
 	selection score // of the runs that no task graded
 	runs      score // n were judged
+	callless  int64 // of those, the runs with no call for a fault to cite
 	faults    map[grade.FaultType]score
 }
 
@@ -62,6 +63,9 @@ func (j *judgedRuns) add(run *telemetry.Run, result grade.Grade) {
 	}
 	ruling := result.Judgement.Ruling
 	j.Runs, cluster.runs.n = j.Runs+1, cluster.runs.n+1
+	if len(run.Calls) == 0 {
+		cluster.callless++
+	}
 	if !slices.Contains(j.Models, result.Judgement.Model) {
 		j.Models = append(j.Models, result.Judgement.Model)
 	}
@@ -113,20 +117,19 @@ func (a *assessment) checkJudged() *Judged {
 	return &summary
 }
 
-// judgeSelection adds the judged runs that have no task. They never make up for the suite's: unless those pass, or
-// would do worse with them, those alone are the figure.
+// judgeSelection adds the judged runs that have no task.
 func (a *assessment) judgeSelection() {
 	m := a.metrics[selectionAccuracy]
 	ofSuite := a.sum("run", func(t *gradedTask) score { return t.selection })
-	all, judged := a.judgedRate(selectionAccuracy, ofSuite, func(c *judgedCluster) score { return c.selection })
+	all, judged := a.judgedRate(selectionAccuracy, ofSuite, 0, func(c *judgedCluster) score { return c.selection })
 	all.adviseOnFail("The judge finds that the agent skips tools or uses the wrong ones. Read some of those runs, " +
 		"since a model can be wrong; then say in the prompt and the tools' descriptions when each applies.")
 	switch {
 	case !judged && a.suite == nil && m.N == 0 && m.Verdict == Inconclusive:
 		m.Advice = append(slices.Clone(m.Advice), adviceJudge)
 		a.add(&m)
-	case judged && (a.suite == nil && m.Verdict != Fail || m.Verdict == Pass || worse(all.Verdict, m.Verdict) != m.Verdict):
-		a.add(all)
+	case judged:
+		a.add(a.pooled(&m, all))
 	}
 }
 
@@ -136,8 +139,13 @@ func (a *assessment) judgeFault(fault grade.FaultType) {
 	if m, held := a.metrics[name]; !held || m.N > 0 {
 		return
 	}
-	m, judged := a.judgedRate(name, taskScores{}, func(c *judgedCluster) score {
-		return score{hits: c.faults[fault].hits, n: c.runs.n, unknown: c.runs.unknown, run: c.faults[fault].run}
+	var callless int64
+	for _, cluster := range a.graded.judged.clusters {
+		callless += cluster.callless
+	}
+	m, judged := a.judgedRate(name, taskScores{}, callless, func(c *judgedCluster) score {
+		found := c.faults[fault]
+		return score{hits: found.hits, n: c.runs.n - c.callless, unknown: c.runs.unknown, run: found.run}
 	})
 	if m.adviseOnFail("Against " + string(fault) + ", " + fault.Advice() + "."); judged {
 		a.add(m)
@@ -145,8 +153,10 @@ func (a *assessment) judgeFault(fault grade.FaultType) {
 }
 
 // judgedRate measures a share over the suite's scores and the judge's, and reports whether the judge had a part in it.
-// A run that defeated the judge may well be a bad one, so it is a gap.
-func (a *assessment) judgedRate(name string, sum taskScores, of func(*judgedCluster) score) (*Metric, bool) {
+// A run that defeated the judge may well be a bad one, so it is a gap, as are the callless runs that of leaves out.
+func (a *assessment) judgedRate(
+	name string, sum taskScores, callless int64, of func(*judgedCluster) score,
+) (*Metric, bool) {
 	j := &a.graded.judged
 	var own score
 	evidence := sum.evidence
@@ -166,12 +176,16 @@ func (a *assessment) judgedRate(name string, sum taskScores, of func(*judgedClus
 		sum.evidence = evidence + "; " + sum.evidence
 	}
 	missing := a.lostCalls()
-	missing.absent = float64(sum.unknown + own.unknown)
+	missing.absent = float64(sum.unknown + own.unknown + callless)
 	if sum.unknown > 0 {
 		missing.add(wording.Count(sum.unknown, "run")+" could not be graded", a.adviceUngraded())
 	}
 	if own.unknown > 0 {
 		missing.add("the judge left "+wording.Count(own.unknown, "run")+" unjudged", adviceUnjudged)
+	}
+	if callless > 0 {
+		missing.add(wording.Count(callless, "run")+" made no call that the judge could fault",
+			"Read the runs that made no call: the judge finds faults only in calls.")
 	}
 	m := a.metric(name)
 	a.suiteRate(m, sum, missing)

@@ -79,3 +79,18 @@ func TestJudgeSettlesAFaultThatNothingElseFinds(t *testing.T) {
 	s.certify("", "thresholds: {faults: {domain_gap: 5%}}").is(certify.Fail, "faults.domain_gap").
 		has("faults.domain_gap", 0.1, 100)
 }
+
+func TestARunWithNoCallIsNotCleanToTheJudge(t *testing.T) {
+	s := newShop(t)
+	s.judgedTraffic(100, opinion(true))
+	const settings = "thresholds: {faults: {domain_gap: 5%}}"
+	s.certify("", settings).is(certify.Pass)
+	for _, id := range strings.Fields("a b c d e f g h i j") {
+		run := telemetry.Run{Object: &telemetry.RunObject{}}
+		s.note(telemetry.NoteRun, s.span(id, ""), run.Object)
+		s.note(telemetry.NoteJudgement, s.span(id, ""),
+			telemetry.Judgement{Model: "m1", Fingerprint: run.Fingerprint(), Ruling: opinion(true)})
+	}
+	s.certify("", settings).is(certify.Inconclusive, "faults.domain_gap").has("faults.domain_gap", 0, 100).
+		says("faults.domain_gap", "10 runs made no call")
+}

@@ -58,6 +58,21 @@ func (a *assessment) settleRules(m *Metric, used *RulesUsed) {
 			m.Run = used.Rules[i].UnjudgedRun
 		}
 	}
+	// A never rule is kept by not being touched.
+	if m.Verdict == Pass && a.idleRules() == len(a.settings.Rules) {
+		m.Verdict, m.Reason = Inconclusive, "no run called a tool that a rule is about"
+		m.Advice = []string{"See whether the rules' tools were renamed, or record runs that call them."}
+	}
+}
+
+// idleRules counts the call rules that no run touched.
+func (a *assessment) idleRules() (idle int) {
+	for _, rule := range a.settings.Rules {
+		if len(rule.Call) > 0 && a.ruled.byName[rule.Name].Runs == 0 {
+			idle++
+		}
+	}
+	return idle
 }
 
 // checkForbiddenTools fails a selection that has no ground truth, if it would miss its threshold even were it right
@@ -82,8 +97,11 @@ func (a *assessment) warnOfRules(w *warnings) {
 		result := a.ruled.byName[rule.Name]
 		w.about(result.Unjudged, "run", "%s could not be judged by the rule %s, such as %s: %s.",
 			rule.Name, result.UnjudgedRun, result.Doubt)
-		strangers := wording.List(unknownTools(slices.Concat(rule.Subject(), rule.Others()), known), fewNames)
+		unknown, misspelt := unknownTools(slices.Concat(rule.Subject(), rule.Others()), known)
+		strangers := wording.List(unknown, fewNames)
 		switch {
+		case result.Runs == 0 && len(rule.Never) > 0 && strangers != "" && !misspelt:
+			*w = append(*w, fmt.Sprintf("Every run kept the rule %s: none called %s.", rule.Name, rule.Never))
 		case result.Runs == 0 && strangers != "":
 			*w = append(*w, fmt.Sprintf("No run touched the rule %s, and no tool on record is %s.", rule.Name, strangers))
 		case result.Runs == 0 && len(rule.Call) > 0:
@@ -105,8 +123,9 @@ func (a *assessment) knownTools() (known []serverTool) {
 	return known
 }
 
-// unknownTools returns the names that match no known tool, each with what it may have meant.
-func unknownTools(names suite.Tools, known []serverTool) (unknown []string) {
+// unknownTools returns the names that match no known tool, each with what it may have meant, and whether any is
+// near a known one.
+func unknownTools(names suite.Tools, known []serverTool) (unknown []string, misspelt bool) {
 	var spellings []string
 	for _, k := range known {
 		spellings = append(spellings, k.tool, strings.TrimPrefix(k.server+"/"+k.tool, "/"))
@@ -120,9 +139,9 @@ func unknownTools(names suite.Tools, known []serverTool) (unknown []string) {
 		}
 		text := string(name)
 		if meant := didyoumean.Closest(strings.Trim(text, "*"), spellings); meant != "" {
-			text += " (did you mean " + meant + "?)"
+			text, misspelt = text+" (did you mean "+meant+"?)", true
 		}
 		unknown = append(unknown, text)
 	}
-	return unknown
+	return unknown, misspelt
 }

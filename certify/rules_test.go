@@ -79,3 +79,32 @@ func TestARuleThatDoesNotCompileMakesNoCertificate(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestRulesThatWereNeverExercisedVouchForNothing(t *testing.T) {
+	s := withCarefulRefund(t)
+	const renamed = "rules:\n  - {name: a, call: pay_back, after: get_order}\n"
+	s.certify("", renamed+noSuite).is(certify.Inconclusive, "rule_violations").cautions("1 rule never exercised")
+	s.certify("", renamed+"  - {name: b, never: wipe_disk}\n  - {name: c, never: refnud}\n"+noSuite).is(certify.Pass).
+		cautions("1 rule never exercised").warns("Every run kept the rule b").warns("refnud (did you mean refund?)")
+}
+
+func TestARulesWordOnARunThatCameWithAPass(t *testing.T) {
+	s := newShop(t)
+	passes := func(_ int, call *telemetry.Call) {
+		s.note(telemetry.NoteRun, s.span(call.Run, ""), telemetry.RunObject{Passed: telemetry.Yes})
+	}
+	const rule = "rules: [{name: cap, call: refund, require: 'args.order < 0'}]\n"
+	s.traffic(100, "get_order", passes)
+	s.traffic(1, "refund", passes)
+	c := s.certify("", rule+noSuite)
+	if all := strings.Join(c.Warnings, " "); strings.Contains(all, "outcome fail") ||
+		!strings.HasSuffix(c.Metrics["task_pass_rate"].Evidence, "and the rules") {
+		t.Errorf("the evidence is %q, with %s", c.Metrics["task_pass_rate"].Evidence, all)
+	}
+	s.traffic(50, "refund", func(run int, call *telemetry.Call) {
+		call.Arguments.JSON = "{}"
+		passes(run, call)
+	})
+	s.certify("", rule+"thresholds: {selection_accuracy: off, rule_violations: off, task_pass_rate: 90%}").
+		is(certify.Inconclusive, "task_pass_rate").says("task_pass_rate", "50 runs could not be graded")
+}

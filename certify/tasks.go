@@ -64,17 +64,23 @@ func (a *assessment) checkTasks() {
 	a.checkPassRate()
 }
 
-// checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own. They never make
-// up for the suite's: where those alone get a worse verdict, they alone are the figure.
+// checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own.
 func (a *assessment) checkPassRate() {
 	sum := a.sum("run", func(t *gradedTask) score { return t.passed })
 	m := a.passRate(sum)
-	if own := a.graded.outcomes; own.n > 0 {
-		if all := a.passRate(sum.withOutcomes(own)); worse(all.Verdict, m.Verdict) == all.Verdict || a.suite == nil {
-			m = all
-		}
+	if own := a.graded.outcomes; own.n+own.unknown > 0 {
+		m = a.pooled(m, a.passRate(sum.withOutcomes(own, a.graded.overruled)))
 	}
 	a.add(m)
+}
+
+// pooled chooses between a metric of the suite's runs and the same of all runs. Runs with no task never make up for
+// the suite's: where those alone get a worse verdict, they alone are the figure.
+func (a *assessment) pooled(ofSuite, all *Metric) *Metric {
+	if (a.suite != nil || ofSuite.Verdict == Fail) && worse(ofSuite.Verdict, all.Verdict) != all.Verdict {
+		return ofSuite
+	}
+	return all
 }
 
 func (a *assessment) passRate(sum taskScores) *Metric {
@@ -87,8 +93,14 @@ func (a *assessment) passRate(sum taskScores) *Metric {
 	return m
 }
 
-func (s taskScores) withOutcomes(own score) taskScores {
+func (s taskScores) withOutcomes(own score, overruled int64) taskScores {
+	if s.unknown += own.unknown; own.n == 0 {
+		return s
+	}
 	evidence := fmt.Sprintf("%s of %s by their own outcome", wording.Number(own.hits), wording.Count(own.n, "run"))
+	if overruled > 0 {
+		evidence += " and the rules"
+	}
 	if s.tasks > 0 {
 		evidence = s.evidence + "; " + evidence
 	}

@@ -79,8 +79,9 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 	if a.suite == nil {
 		w.about(withTask, "run", "%s named a task, and went ungraded for want of a suite: give one with --suite.")
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
-			w.about(a.graded.outcomes.n-a.graded.outcomes.hits, "run", "%s came with the outcome fail. With no suite, that counts only if "+
-				"task_pass_rate is given a threshold.")
+			own := a.graded.outcomes
+			w.about(own.n-own.hits-a.graded.overruled, "run",
+				"%s came with the outcome fail. With no suite, that counts only if task_pass_rate is given a threshold.")
 		}
 		return
 	}
