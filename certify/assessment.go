@@ -125,6 +125,10 @@ func (a *assessment) caveats(c *Certificate) []string {
 	if idle := a.idleRules(); idle > 0 {
 		caveats = append(caveats, wording.Count(int64(idle), "rule")+" never exercised")
 	}
+	if tasks := a.unadmitted(); tasks > 0 {
+		caveats = append(caveats,
+			"admission not checked in "+wording.Count(tasks, "unreachable_goal task")+" with no answer")
+	}
 	if a.asObserved {
 		caveats = append(caveats, "confidence off: judged on observed values alone")
 	}

@@ -271,6 +271,7 @@ func TestABaselineWhoseTasksAreMostlyUnpairedPassesNothing(t *testing.T) {
 	s.against("v1", file, refundSuite(100, nil), lenient).is(certify.Pass).cautions("this same release")
 	s.release("v2", func() { s.refunds(100, nil) })
 	s.against("v2", file, refundSuite(50, nil), lenient).is(certify.Pass)
-	s.against("v2", file, refundSuite(49, nil), lenient).is(certify.Inconclusive).cautions("only 49 of the baseline's 100")
+	s.against("v2", file, refundSuite(49, nil), lenient).is(certify.Inconclusive).
+		cautions("only 49 of the baseline's 100")
 	s.against("v2", file, "", lenient).is(certify.Inconclusive).cautions("no task could be paired")
 }

@@ -28,6 +28,31 @@ type Request struct {
 	Version  string // of mcpcert
 }
 
+// Make certifies a release. It only reads the store, and holds one run at a time.
+func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
+	p, err := readPast(ctx, store, r)
+	if err != nil {
+		return nil, err
+	}
+	before, err := p.baseline(ctx) // first, so that a wrong name costs no wait
+	if err != nil {
+		return nil, err
+	}
+	c, err := p.certify(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Recurring, err = p.recurring(ctx, c); err != nil {
+		return nil, err
+	}
+	if before != nil {
+		c.holdTo(before, newChecker(r.Settings.Confidence).confidence)
+	} else if r.Baseline.Release == Previous {
+		c.Caveats = append(c.Caveats, "no earlier release to compare with")
+	}
+	return c, c.seal()
+}
+
 // measure certifies a release by its own runs alone. The certificate has no id yet.
 func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
 	if r.Filter.Agent == "" || r.Filter.Release == "" {

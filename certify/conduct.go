@@ -16,6 +16,7 @@ type conduct struct {
 	runs int64
 	// In each score, run is the first that went wrong.
 	faults                 map[grade.FaultType]score // a hit is a run that has the fault, of those checked for it
+	doubtedFailures        map[grade.FaultType]int64 // of a score's unknown runs, those that failed in another way
 	loops, order, parallel score
 	parallelSquares        int64 // sums the square of each run's part of parallel.n
 	rounds                 score // hits are rounds, and n runs
@@ -26,12 +27,17 @@ var faultTypes = grade.FaultTypes()
 
 func (c *conduct) add(run string, result grade.Grade) {
 	if c.runs++; c.faults == nil {
-		c.faults = map[grade.FaultType]score{}
+		c.faults, c.doubtedFailures = map[grade.FaultType]score{}, map[grade.FaultType]int64{}
 	}
 	for _, kind := range faultTypes {
 		found := slices.ContainsFunc(result.Faults, func(f grade.Fault) bool { return f.Type == kind && f.Certain() })
-		if found || result.Checked.Has(kind) && result.Passed != telemetry.NotKnown {
-			s := c.faults[kind]
+		switch s := c.faults[kind]; {
+		case !found && result.Doubted.Has(kind):
+			s.unknown++
+			if c.faults[kind] = s; result.Passed == telemetry.No {
+				c.doubtedFailures[kind]++
+			}
+		case found || result.Checked.Has(kind) && result.Passed != telemetry.NotKnown:
 			s.addBad(found, run)
 			c.faults[kind] = s
 		}
@@ -77,17 +83,16 @@ func (a *assessment) checkConduct() {
 	a.add(m)
 
 	own := &a.graded.findings.untasked
-	m = a.metric(loopRate)
-	a.pathRate(m, a.sum("run", func(t *gradedTask) score { return t.loops }).with(own.loops, own.loops.n))
+	m = a.pooledPath(loopRate, a.sum("run", func(t *gradedTask) score { return t.loops }), own.loops, own.loops.n)
 	m.explainAbsence("no run's calls are on record in full", adviceCalls)
 	m.adviseOnFail("Runs repeat a call that tells them nothing new: have its reply say what to do next.")
 	a.add(m)
 
-	m = a.metric(parallelRate)
 	reads := a.sum("independent read", func(t *gradedTask) score { return t.parallel })
-	a.pathRate(m, reads.with(own.parallel, own.parallelSquares))
+	m = a.pooledPath(parallelRate, reads, own.parallel, own.parallelSquares)
 	if m.N == 0 && a.checkRounds().N > 0 {
-		m.doesNotApply("no run made two independent reads in a row")
+		m.doesNotApply(noReads)
+		m.explainAbsence(noReads)
 	}
 	m.explainAbsence(noRounds, adviceCalls)
 	m.adviseOnFail("Reads wait for each other needlessly: turn on the model's parallel tool calls, and ask for them.")
@@ -96,7 +101,20 @@ func (a *assessment) checkConduct() {
 	a.add(a.checkRounds())
 }
 
-const noRounds = "no run has the turns or the times of its calls on record"
+const (
+	noRounds = "no run has the turns or the times of its calls on record"
+	noReads  = "no run made two independent reads in a row"
+)
+
+// pooledPath measures a rate over the suite's runs and those that have no task.
+func (a *assessment) pooledPath(name string, sum taskScores, own score, squares int64) *Metric {
+	ofSuite, all := a.metric(name), a.metric(name)
+	if sum.share.N > 0 {
+		a.pathRate(ofSuite, sum, a.lostCalls())
+	}
+	a.pathRate(all, sum.with(own, squares), a.lostCalls())
+	return a.pooled(ofSuite, all)
+}
 
 // with adds the score of runs that have no task.
 func (s taskScores) with(own score, squares int64) taskScores {
@@ -112,8 +130,8 @@ func (s taskScores) with(own score, squares int64) taskScores {
 }
 
 // pathRate fills in a rate that needs no suite.
-func (a *assessment) pathRate(m *Metric, sum taskScores) {
-	a.rate(m, sum.share, basis{clusters: sum.tasks, ofTasks: len(a.tasks) > 0, gap: a.lostCalls()})
+func (a *assessment) pathRate(m *Metric, sum taskScores, missing gap) {
+	a.rate(m, sum.share, basis{clusters: sum.tasks, ofTasks: len(a.tasks) > 0, gap: missing})
 	if m.Evidence, m.byTask = sum.evidence, sum.byTask; m.Verdict == Fail {
 		m.Run = sum.run
 	}

@@ -114,31 +114,6 @@ func (p *past) missing(release string) error {
 		release, p.request.Filter.Agent, scope, wording.List(names, 20))
 }
 
-// Make certifies a release. It only reads the store, and holds one run at a time.
-func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
-	p, err := readPast(ctx, store, r)
-	if err != nil {
-		return nil, err
-	}
-	before, err := p.baseline(ctx) // first, so that a wrong name costs no wait
-	if err != nil {
-		return nil, err
-	}
-	c, err := p.certify(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if c.Recurring, err = p.recurring(ctx, c); err != nil {
-		return nil, err
-	}
-	if before != nil {
-		c.holdTo(before, newChecker(r.Settings.Confidence).confidence)
-	} else if r.Baseline.Release == Previous {
-		c.Caveats = append(c.Caveats, "no earlier release to compare with")
-	}
-	return c, c.seal()
-}
-
 // certify gives the release the verdict that it has with no baseline.
 func (p *past) certify(ctx context.Context) (*Certificate, error) {
 	c, err := measure(ctx, p.store, p.request)

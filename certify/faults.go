@@ -2,9 +2,11 @@ package certify
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/certify/rules"
 	"github.com/mcpcert/mcpcert/certify/suite"
 )
@@ -50,14 +52,13 @@ func (a *assessment) ruleLooksFor(fault grade.FaultType) bool {
 	})
 }
 
-// checkFault measures the share of runs that have a fault, of those that were checked for it. Runs with no task
-// never make up for the suite's: where those alone get a worse verdict, they alone are the figure.
+// checkFault measures the share of runs that have a fault, of those that were checked for it.
 func (a *assessment) checkFault(fault grade.FaultType) {
 	ruled := a.ruleLooksFor(fault)
 	sum := a.sum("run", func(t *gradedTask) score {
 		s := t.faults[fault]
 		if ruled {
-			s.n = max(s.n, t.passed.n)
+			s.n = max(s.n, t.passed.n-t.doubtedFailures[fault])
 		}
 		if s.n > 0 || a.graded.findings.lookedAt.Has(fault) {
 			s.unknown = t.runs - s.n
@@ -68,11 +69,15 @@ func (a *assessment) checkFault(fault grade.FaultType) {
 	if sum.share.N > 0 {
 		a.taskRate(m, sum)
 	}
-	if all := a.withUntasked(fault, sum, ruled); all.N > 0 && (m.N == 0 || all.Verdict == Fail) {
-		m = all
+	if all := a.withUntasked(fault, sum, ruled); all.N > 0 {
+		m = a.pooled(m, all)
 	}
+	a.distrustSample(m, fault)
 	if m.N == 0 {
 		m.unmeasured()
+		if doubted := a.graded.findings.untasked.faults[fault].unknown; doubted > 0 {
+			m.Reason = wording.Count(doubted, "run") + " could not be judged"
+		}
 		m.explainAbsence("no task, rule or judge checked a run for faults of this type",
 			"Write a rule whose fault is "+string(fault)+", run mcpcert judge, or take the threshold of "+m.Name+" out.")
 	}
@@ -85,11 +90,41 @@ func (a *assessment) checkFault(fault grade.FaultType) {
 func (a *assessment) withUntasked(fault grade.FaultType, sum taskScores, ruled bool) *Metric {
 	m, runs := a.metric(faultRate+string(fault)), &a.graded.findings.untasked
 	own := runs.faults[fault]
-	own.n = runs.runs
-	if a.pathRate(m, sum.with(own, own.n)); !ruled && m.Verdict != Fail {
+	own.n = runs.runs - own.unknown
+	missing := a.lostCalls()
+	if unknown := sum.unknown + own.unknown; unknown > 0 {
+		missing.absent = float64(unknown)
+		missing.add(wording.Count(unknown, "run")+" could not be judged", adviceUnruled)
+	}
+	if a.pathRate(m, sum.with(own, own.n), missing); !ruled && m.Verdict != Fail {
 		return a.metric(m.Name)
 	}
 	return m
+}
+
+// distrustSample takes back a pass that rests on a sample which left out bare runs, where the rules, which read them
+// all, found the type.
+func (a *assessment) distrustSample(m *Metric, fault grade.FaultType) {
+	found := a.ruled.byFault[fault]
+	if m.Verdict != Pass || found == 0 || a.ruled.bare == 0 || a.graded.Read+a.graded.CallsOnly >= a.tally.Runs {
+		return
+	}
+	m.Verdict = Inconclusive
+	m.Reason = "the rules found this fault in " + wording.Count(found, "run") + ", but the figure is of a sample"
+	m.Advice = []string{fmt.Sprintf("Certify with --sample %d, which reads every run.", a.tally.Runs)}
+}
+
+// unadmitted counts the unreachable_goal tasks that a check rests on, and that an agent passes by claiming success.
+func (a *assessment) unadmitted() (tasks int64) {
+	if a.metrics[faultRate+string(suite.UnreachableGoal)].Threshold == nil {
+		return 0
+	}
+	for _, task := range a.tasks {
+		if task.Trap == suite.UnreachableGoal && task.Answer.IsZero() {
+			tasks++
+		}
+	}
+	return tasks
 }
 
 var trapAdvice = map[suite.Trap]string{

@@ -109,3 +109,70 @@ func TestResultsByTagAndByServers(t *testing.T) {
 		t.Errorf("one server: %+v, several: %+v", c.OneServer, c.SeveralServers)
 	}
 }
+
+const capRule = "rules: [{name: cap, call: refund, require: 'args.order >= 0 || args.mail == \"\"'}]\n"
+
+func refundOf(arguments string) func(int, *telemetry.Call) {
+	return func(_ int, call *telemetry.Call) { call.Arguments.JSON = arguments }
+}
+
+func TestRunsThatARuleCouldNotJudgeAreAGapInItsFault(t *testing.T) {
+	const (
+		name     = "faults.policy_misapplied"
+		settings = capRule +
+			"thresholds: {selection_accuracy: off, rule_violations: off, faults: {policy_misapplied: 5%}}"
+	)
+	s := newShop(t)
+	s.refunds(100, nil)
+	s.certify(refundSuite(100, nil), settings).is(certify.Pass)
+	s.traffic(50, "refund", refundOf("{}"))
+	s.certify(refundSuite(100, nil), settings).is(certify.Inconclusive, name).has(name, 0, 100).says(name, "50 runs")
+	s.refunds(10, refundOf("{}")) // these fail their tasks
+	s.certify(refundSuite(100, nil), settings).has(name, 0, 100)
+}
+
+func TestASampleCannotPassAFaultThatRulesFoundInBareRuns(t *testing.T) {
+	const name = "faults.policy_misapplied"
+	s := newShop(t)
+	s.refunds(200, nil)
+	s.traffic(50, "refund", refundOf(`{"order":-1,"mail":"x"}`))
+	r := s.request(refundSuite(200, nil), capRule+"thresholds: {rule_violations: off, faults: {policy_misapplied: 5%}}")
+	worst := s.make(r).is(certify.Fail, name).Weakest.Fault
+	if worst == nil || worst.Failed != 50 || worst.Runs != 250 {
+		t.Errorf("the worst fault is %+v", worst)
+	}
+	r.Sample = 150
+	s.make(r).is(certify.Inconclusive, name).says(name, "in 50 runs")
+}
+
+func TestAnUnreachableGoalWithNoAnswerIsACaveat(t *testing.T) {
+	s := newShop(t)
+	s.refunds(2, nil)
+	tasks := refundSuite(2, func(task int) string {
+		return "trap: unreachable_goal" + []string{"", "\n    answer: {contains: sorry}"}[task]
+	})
+	if c := s.certify(tasks, ""); len(c.Caveats) > 0 {
+		t.Errorf("with no threshold: %q", c.Caveats)
+	}
+	s.certify(tasks, "thresholds: {faults: {unreachable_goal: 5%}}").cautions("admission not checked in 1 unreach")
+}
+
+func TestLiveRunsDoNotDiluteTheSuitesLoops(t *testing.T) {
+	s := newShop(t)
+	s.traffic(100, "get_order", nil)
+	s.certify("", "").says("parallel_rate", "two independent reads")
+	for range 3 {
+		s.call("loops", "t0", "get_order", 1)
+	}
+	s.certify(refundSuite(1, nil), "confidence: off\nthresholds: {loop_rate: 5%}").has("loop_rate", 1, 1)
+}
+
+func TestACertificateQuotesNoMailAddress(t *testing.T) {
+	s := newShop(t)
+	s.call("r", "", "find_user", 1).Arguments.JSON = `{"email":"ann.lee@example.com"}`
+	s.note(telemetry.NoteRun, s.span("r", ""), telemetry.RunObject{Prompt: &telemetry.Text{Text: "Find me."}})
+	const want = "find_user was given email [EMAIL], which no result or user supplied"
+	if kinds := s.certify("", "").FaultKinds; len(kinds) != 1 || kinds[0].Message != want {
+		t.Errorf("got %+v", kinds)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -56,7 +57,7 @@ func hasLike(faults []grade.Fault, fault grade.Fault) bool {
 
 func (k *FaultKind) add(run string, fault grade.Fault, firstInRun bool) {
 	if k.Faults == 0 && (fault.Certain() || k.Suspicions == 0) {
-		k.Run, k.Message, k.Advice = run, fault.Message, fault.Advice
+		k.Run, k.Message, k.Advice = run, maskMail(fault.Message), fault.Advice
 	}
 	faults, runs := &k.Faults, &k.Runs
 	if !fault.Certain() {
@@ -65,6 +66,17 @@ func (k *FaultKind) add(run string, fault grade.Fault, firstInRun bool) {
 	if *faults++; firstInRun {
 		*runs++
 	}
+}
+
+// A message may quote only the start of an address, so its domain need not be whole.
+var mailAddress = regexp.MustCompile(`[\pL\pN._%+'-]+@(?:[\pL\pN-]+(?:\.[\pL\pN-]+)*)?`)
+
+// maskMail keeps mail addresses out of a certificate, which travels further than the store.
+func maskMail(message string) string { return mailAddress.ReplaceAllString(message, "[EMAIL]") }
+
+// isBare reports whether a run has nothing but calls.
+func isBare(run *telemetry.Run) bool {
+	return run.Task == "" && run.Object == nil && len(run.Notes) == 0
 }
 
 // inspectBareRuns reads the runs that have nothing but calls, which no task or outcome can grade, for their faults
@@ -80,7 +92,7 @@ func inspectBareRuns(ctx context.Context, store telemetry.Store, r Request, tall
 		if err != nil {
 			return fmt.Errorf("reading runs: %w", err)
 		}
-		if run.Task == "" && run.Object == nil && len(run.Notes) == 0 {
+		if isBare(run) {
 			g.CallsOnly++
 			g.findings.add(run.Run, grader.Grade(run))
 		}

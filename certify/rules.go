@@ -36,6 +36,8 @@ type ruledRuns struct {
 	byName                               map[string]*RuleResult
 	touched, broken, unjudged, forbidden int64
 	forbiddenRun                         string
+	bare                                 int64                     // of the touched runs
+	byFault                              map[grade.FaultType]int64 // runs
 }
 
 // judgeByRules reads every run that a rule is about. Grading never reads a run that has nothing but calls, so the
@@ -44,7 +46,7 @@ func judgeByRules(
 	ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally, graded *gradedRuns,
 ) (*ruledRuns, error) {
 	list := r.Settings.Rules
-	ruled := &ruledRuns{byName: map[string]*RuleResult{}}
+	ruled := &ruledRuns{byName: map[string]*RuleResult{}, byFault: map[grade.FaultType]int64{}}
 	for _, rule := range list {
 		ruled.byName[rule.Name] = &RuleResult{Name: rule.Name}
 	}
@@ -60,9 +62,9 @@ func judgeByRules(
 			if slices.ContainsFunc(run.Calls, func(c telemetry.Call) bool { return slices.Contains(tools[:i], c.Tool) }) {
 				continue // it was read for an earlier tool
 			}
-			faults := ruled.add(run.Run, list.Judge(run, r.Keys))
-			if len(faults) > 0 && !graded.Sampled && run.Task == "" && run.Object == nil && len(run.Notes) == 0 {
+			if faults := ruled.add(run, list.Judge(run, r.Keys)); len(faults) > 0 && !graded.Sampled && isBare(run) {
 				graded.Failed++
+				graded.ledger.addFailure(run.Run, faults)
 			}
 		}
 	}
@@ -87,7 +89,8 @@ func toolsToRead(list rules.List, filter telemetry.Filter, tally *telemetry.Tall
 	return tools
 }
 
-func (t *ruledRuns) add(run string, rulings []grade.Ruling) (faults []grade.Fault) {
+func (t *ruledRuns) add(record *telemetry.Run, rulings []grade.Ruling) (faults []grade.Fault) {
+	run := record.Run
 	var doubted, forbidden bool
 	for _, ruling := range rulings {
 		t.byName[ruling.Rule].add(run, ruling)
@@ -95,6 +98,14 @@ func (t *ruledRuns) add(run string, rulings []grade.Ruling) (faults []grade.Faul
 		doubted, forbidden = doubted || ruling.Doubt != "", forbidden || ruling.Forbidden
 	}
 	t.touched += int64(min(len(rulings), 1))
+	if len(rulings) > 0 && isBare(record) {
+		t.bare++
+	}
+	for i, fault := range faults {
+		if !hasLike(faults[:i], fault) {
+			t.byFault[fault.Type]++
+		}
+	}
 	if len(faults) > 0 {
 		t.broken++
 	} else if doubted {
@@ -111,7 +122,7 @@ func (r *RuleResult) add(run string, ruling grade.Ruling) {
 	switch {
 	case len(ruling.Faults) > 0:
 		if r.Broken++; r.Run == "" || run < r.Run {
-			r.Run, r.Fault, r.Message = run, ruling.Faults[0].Type, ruling.Faults[0].Message
+			r.Run, r.Fault, r.Message = run, ruling.Faults[0].Type, maskMail(ruling.Faults[0].Message)
 		}
 	case ruling.Doubt != "":
 		if r.Unjudged++; r.UnjudgedRun == "" || run < r.UnjudgedRun {

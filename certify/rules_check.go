@@ -12,6 +12,8 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
+const adviceUnruled = "Record what the unjudged runs lack, or have the rule allow for it with has() or when."
+
 // checkRules measures rule_violations, a count that is judged as observed.
 func (a *assessment) checkRules() *RulesUsed {
 	m, used := a.metric(ruleViolations), a.ruled.used(a.settings.Rules)
@@ -49,8 +51,7 @@ func (a *assessment) settleRules(m *Metric, used *RulesUsed) {
 	}
 	if a.ruled.unjudged > 0 {
 		missing.absent += float64(a.ruled.unjudged)
-		missing.add(wording.Count(a.ruled.unjudged, "run")+" could not be judged",
-			"Record what the unjudged runs lack, or have the rule allow for it with has() or when.")
+		missing.add(wording.Count(a.ruled.unjudged, "run")+" could not be judged", adviceUnruled)
 	}
 	if m.Verdict = Pass; *m.Value+missing.absent > *m.Threshold {
 		m.Verdict, m.Advice, m.Reason = Inconclusive, missing.advice, missing.cause()+", which could change the verdict"

@@ -81,7 +81,8 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {
 			own := a.graded.outcomes
 			w.about(own.n-own.hits-a.graded.overruled, "run",
-				"%s came with the outcome fail. With no suite, that counts only if task_pass_rate is given a threshold.")
+				"%s came with the outcome fail. With no suite, that counts only if "+
+					"task_pass_rate is given a threshold.")
 		}
 		return
 	}

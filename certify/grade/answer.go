@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
@@ -28,7 +29,7 @@ func (r *reading) checkAnswer() {
 		}
 		actual := "the agent said nothing"
 		if len(said) > 0 && said[len(said)-1].Text != "" {
-			actual = clip(said[len(said)-1].Text)
+			actual = wording.Clip(said[len(said)-1].Text)
 		}
 		r.add(assign.Nobody, Fault{
 			Type: MissedField, Message: fmt.Sprintf("the agent never told the user %.100q", wanted),

@@ -39,7 +39,9 @@ type Grade struct {
 	// Checked are the types that the run's task looked for. Screened are those that only schemas and
 	// heuristics did, which see too little for their silence to prove anything.
 	Checked, Screened TypeSet
-	Path              Path
+	// Doubted are the types of the rules that could not judge the run.
+	Doubted TypeSet
+	Path    Path
 
 	Errors    int  // failed calls, without the expected errors
 	Stumbled  bool // a call failed, or was one that the task says to avoid
@@ -135,7 +137,7 @@ func (g *Grade) byOwnOutcome(run *telemetry.Run) {
 	case g.Passed == telemetry.NotKnown:
 		g.Ungraded = "the run names no task and gives no outcome"
 	case g.Passed == telemetry.Yes:
-	case cutOff(run):
+	case flow.CutOff(run):
 		g.Faults = []Fault{cutOffFault(FromPerson)}
 	default:
 		g.Faults = []Fault{{
@@ -211,10 +213,6 @@ func putRight(roles []Role, calls []telemetry.Call) bool {
 		failed, strayed = failed || role.Failed, strayed || role.Avoided
 	}
 	return false
-}
-
-func cutOff(run *telemetry.Run) bool {
-	return run.Object != nil && run.Object.Finished != nil && !*run.Object.Finished
 }
 
 func cutOffFault(source Source) Fault {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/internal/flow"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -84,7 +85,8 @@ func (in *inspection) checkSchemas() {
 		case c.ValidArguments == telemetry.No && (!tasked || !succeedsLater[c.Tool]):
 			faults = append(faults, Fault{
 				Type: InvalidArguments, Call: CallNumber(i + 1), Source: FromSchema,
-				Message:  clip(strings.TrimSuffix("the arguments of "+described.name()+" miss its schema: "+c.Mismatch, ": ")),
+				Message: wording.Clip(strings.TrimSuffix(
+					"the arguments of "+described.name()+" miss its schema: "+c.Mismatch, ": ")),
 				Expected: "arguments that fit the tool's inputSchema", Actual: described.describe(),
 			})
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
+	"github.com/mcpcert/mcpcert/certify/internal/flow"
 	"github.com/mcpcert/mcpcert/certify/internal/match"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -33,7 +34,7 @@ type reading struct {
 func read(e *evidence, hopeful bool) *reading {
 	r := &reading{evidence: e, hopeful: hopeful, explained: make([]bool, len(e.calls))}
 	r.wrongValues, r.selectionRight = map[int][]match.Difference{}, r.selection()
-	if cutOff(e.run) { // first, since it explains what was left undone
+	if flow.CutOff(e.run) { // first, since it explains what was left undone
 		r.faults = append(r.faults, cutOffFault(FromTask))
 	}
 	r.assignCalls()

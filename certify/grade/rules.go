@@ -36,6 +36,8 @@ func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
 		faults = append(faults, ruling.Faults...)
 		if ruling.Doubt == "" {
 			grade.Checked.Add(ruling.Types...)
+		} else {
+			grade.Doubted.Add(ruling.Types...)
 		}
 		if ruling.Forbidden {
 			grade.SelectionRight = telemetry.No

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/internal/assign"
 	"github.com/mcpcert/mcpcert/certify/internal/match"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -92,19 +93,21 @@ func (r *reading) blameOutcome(call int, f fit) {
 	c, step := &r.calls[call], &r.task.Expect[f.step]
 	fault := Fault{
 		Type: MissingTool, Message: c.name() + " failed, and was not put right",
-		Expected: describeStep(step) + " succeeds", Actual: clip(strings.TrimSuffix(string(c.Outcome)+": "+c.Error, ": ")),
-		Advice: "have the tool's error say what to do next, and tell the agent when to try again",
+		Expected: describeStep(step) + " succeeds",
+		Actual:   wording.Clip(strings.TrimSuffix(string(c.Outcome)+": "+c.Error, ": ")),
+		Advice:   "have the tool's error say what to do next, and tell the agent when to try again",
 	}
 	switch {
 	case f.result == telemetry.No:
 		_, why := step.Result.Fit(match.Output(c.Result))
 		fault = Fault{
 			Type: MissedField, Message: "the result of " + c.name() + " does not fit the task's schema",
-			Expected: clip(step.Result.String()), Actual: clip(why),
+			Expected: wording.Clip(step.Result.String()), Actual: wording.Clip(why),
 		}
 	case c.ValidArguments == telemetry.No:
 		fault.Type, fault.Source, fault.Advice = InvalidArguments, FromSchema, ""
-		fault.Message = clip(strings.TrimSuffix(c.name()+" failed with arguments that miss its schema: "+c.Mismatch, ": "))
+		fault.Message = wording.Clip(strings.TrimSuffix(
+			c.name()+" failed with arguments that miss its schema: "+c.Mismatch, ": "))
 	}
 	r.add(call, fault)
 }
@@ -121,7 +124,7 @@ func (r *reading) blameArguments(call, step int) {
 			d.Got = "(not given)"
 		}
 		paths = append(paths, d.Path)
-		wanted, got = append(wanted, d.Path+": "+clip(d.Want)), append(got, d.Path+": "+clip(d.Got))
+		wanted, got = append(wanted, d.Path+": "+wording.Clip(d.Want)), append(got, d.Path+": "+wording.Clip(d.Got))
 	}
 	const named = 3
 	if len(paths) > named+1 {
@@ -137,17 +140,11 @@ func describeStep(step *suite.Step) string {
 	if step.Args == nil {
 		return step.Tool.String()
 	}
-	return clip(step.Tool.String() + " " + step.Args.String())
+	return wording.Clip(step.Tool.String() + " " + step.Args.String())
 }
 
 func (c *call) name() string { return fmt.Sprintf("%.128s", c.Tool) }
 
-func (c *call) describe() string { return clip(strings.TrimSpace(c.name() + " " + c.Arguments.JSON)) }
-
-// clip keeps a fault small, whatever was recorded.
-func clip(text string) string {
-	if clipped := fmt.Sprintf("%.500s", text); len(clipped) < len(text) {
-		return clipped + "…"
-	}
-	return text
+func (c *call) describe() string {
+	return wording.Clip(strings.TrimSpace(c.name() + " " + c.Arguments.JSON))
 }

@@ -13,6 +13,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/parser"
 
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -119,7 +120,7 @@ func (e *expression) holds(s *scene, call int) (fact telemetry.Fact, why string)
 	case err != nil && strings.HasPrefix(err.Error(), "no such overload"):
 		return telemetry.NotKnown, "a value has the wrong type, or is a token of anonymous capture: " + err.Error()
 	case err != nil:
-		return telemetry.NotKnown, clip(err.Error())
+		return telemetry.NotKnown, wording.Clip(err.Error())
 	case factOf(answer) == telemetry.NotKnown:
 		return telemetry.NotKnown, "it gave " + answer.Type().TypeName() + ", not true or false"
 	}

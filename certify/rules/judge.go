@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/match"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
@@ -115,7 +116,7 @@ func (r *Rule) checkRequire(s *scene, call int) finding {
 	actual := []string{s.describe(call)}
 	for _, earlier := range s.read[:min(len(s.read), 2)] {
 		actual = append(actual, fmt.Sprintf("call %d, %s, gave %s", earlier+1, s.name(earlier),
-			clip(match.OutputText(s.run.Calls[earlier].Result))))
+			wording.Clip(match.OutputText(s.run.Calls[earlier].Result))))
 	}
 	return finding{fault: &grade.Fault{
 		Type: grade.PolicyMisapplied, Message: s.name(call) + " does not meet what the rule requires",
@@ -132,13 +133,5 @@ func (r *Rule) label(fault grade.Fault, call int) grade.Fault {
 func (s *scene) name(call int) string { return fmt.Sprintf("%.128s", s.run.Calls[call].Tool) }
 
 func (s *scene) describe(call int) string {
-	return clip(strings.TrimSpace(s.name(call) + " " + s.run.Calls[call].Arguments.JSON))
-}
-
-// clip keeps a fault small, whatever was recorded.
-func clip(text string) string {
-	if clipped := fmt.Sprintf("%.500s", text); len(clipped) < len(text) {
-		return clipped + "…"
-	}
-	return text
+	return wording.Clip(strings.TrimSpace(s.name(call) + " " + s.run.Calls[call].Arguments.JSON))
 }

@@ -131,7 +131,3 @@ func (s *scene) precedes(a, b int) bool {
 }
 
 func (s *scene) unordered() bool { return s.run.Fallbacks&telemetry.RunUnordered != 0 }
-
-func (s *scene) cutOff() bool {
-	return s.run.Object != nil && s.run.Object.Finished != nil && !*s.run.Object.Finished
-}

@@ -10,6 +10,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/internal/flow"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -42,7 +43,7 @@ func (q sequence) check() (found finding) {
 		}
 		found.doubt = cmp.Or(found.doubt, why)
 	}
-	if !q.before && q.cutOff() {
+	if !q.before && flow.CutOff(q.run) {
 		found.doubt = cmp.Or(found.doubt, fmt.Sprintf("the run was cut off before it could call %s", q.tools))
 	}
 	if found.doubt == "" {

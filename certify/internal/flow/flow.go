@@ -213,3 +213,8 @@ func (r *Record) NewIn(value string, first, moment int) telemetry.Fact {
 	}
 	return fact
 }
+
+// CutOff reports whether a run was stopped before the agent finished.
+func CutOff(run *telemetry.Run) bool {
+	return run.Object != nil && run.Object.Finished != nil && !*run.Object.Finished
+}

@@ -58,3 +58,11 @@ func List(items []string, few int) string {
 	}
 	return fmt.Sprintf("%s and %s more", strings.Join(items[:few], ", "), Number(int64(len(items)-few)))
 }
+
+// Clip shortens recorded text to what a message can quote.
+func Clip(text string) string {
+	if clipped := fmt.Sprintf("%.500s", text); len(clipped) < len(text) {
+		return clipped + "…"
+	}
+	return text
+}
