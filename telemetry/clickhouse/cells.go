@@ -100,11 +100,16 @@ func (q *query) inGroup(group telemetry.ToolGroup) (c conditions) {
 // cellsSQL unfolds each run into a row for each call; a second row, with no duration, for each call that has no later
 // success; and a row for the run itself, whose shape has no tool. With a run's calls newest first, one has no later
 // success when it is as far down among its tool's calls as among those of them that are not OK.
+//
+// The histogram, of telemetry.Bucket, comes from sorting, which is several times quicker than sumMap. So that its array
+// stays small, a shape with millions of calls makes several cells.
 const cellsSQL = `
 	WITH intDiv(took + (toInt64(intExp10(toUInt8(greatest(log10(greatest(took, 1)) - 2, 0)))) AS unit) - 1, unit) * unit AS bucket,
-		sumMapIf([bucket], [toInt64(1)], NOT again) AS histogram
+		arraySort(groupArrayIf(bucket, NOT again)) AS buckets,
+		arrayFilter((i, this, next) -> this != next, arrayEnumerate(buckets), buckets, arrayShiftLeft(buckets, 1, -1)) AS ends
 	SELECT toUInt64(shape) AS Key, toBool(any(shape) != Key) AS IsCall, toBool(any(Back) AND NOT IsCall) AS HandedBack,
-		toInt64(countIf(NOT again)) AS N, sum(took) AS Sum, max(took) AS Longest, histogram.1 AS Buckets, histogram.2 AS Counts,
+		toInt64(countIf(NOT again)) AS N, sum(took) AS Sum, max(took) AS Longest,
+		arrayCompact(buckets) AS Buckets, arrayPopFront(arrayDifference(arrayPushFront(ends, 0))) AS Counts,
 		min(RunId) AS LowestRun, minArgMax(RunId, took) AS SlowestRun, toInt64(countIf(again)) AS NeverOK,
 		min(Earliest) AS SpansFrom, any(BackAgent) AS Agent, any(BackRelease) AS Release, any(RunTask) AS Task,
 		any(RunSource) AS Source, any(RunFallbacks) AS Fallbacks, toBool(any(RunTimed)) AS Timed,
@@ -127,4 +132,4 @@ const cellsSQL = `
 			arrayResize(arrayWithConstant(n + 1, false), length(shapes), true) AS agains
 		FROM %s WHERE %s
 	) ARRAY JOIN shapes AS shape, durations AS took, agains AS again
-	GROUP BY Key ORDER BY if(HandedBack, First, 0)`
+	GROUP BY Key, intDiv(rowNumberInAllBlocks(), 4000000) ORDER BY if(HandedBack, First, 0)`

@@ -5,17 +5,22 @@ import "strings"
 // toolCalls is the view that dashboards read: the whole tool calls that began from since to before until. It is
 // fold.Joiner in SQL, and part of the first format.
 func (l layout) toolCalls() string {
+	const since, until = "{since:DateTime64(9)}", "{until:DateTime64(9)}"
 	return strings.NewReplacer(
-		"$spans", l.table("spans"),
-		"$window", "Timestamp >= {since:DateTime64(9)} AND Timestamp < {until:DateTime64(9)}",
-		"$around", "Timestamp >= {since:DateTime64(9)} - INTERVAL 1 HOUR AND Timestamp < {until:DateTime64(9)} + INTERVAL 1 HOUR",
-	).Replace(`WITH` + viewLabels + `,` + viewLegs + `,` + viewChains + `
+		"$spans", l.table("spans"), "$since", since,
+		"$window", "Timestamp >= "+since+" AND Timestamp < "+until,
+		"$around", "Timestamp >= "+since+" - INTERVAL 1 HOUR AND Timestamp < "+until+" + INTERVAL 1 HOUR",
+	).Replace(`WITH` + viewLabels + `,
+	inWindow AS (` + viewLegs("$window") + `),
+	legs AS (` + viewLegs(`$around AND Run GLOBAL IN (
+		SELECT Run FROM $spans WHERE Record != 'note' AND $around AND (Outcome = 'continued' OR Follows != '')
+	)`) + `),` + viewChains + `
 	SELECT *, toBool(Outcome != 'unknown') AS Finished,
 		Outcome IN ('tool_error', 'protocol_error', 'transport_error', 'cancelled') AND NOT Expected AS Failed
 	FROM (
 		SELECT Timestamp, TraceId, SpanId, Agent, Release, Run, Task, Source, Server, Tool, Duration, Timed,
 			KnownTool, ValidArguments, Outcome, ErrorType, Error, Signature, Expected
-		FROM legs WHERE $window AND NOT Chained
+		FROM inWindow WHERE NOT Chained
 		UNION ALL` + viewJoined + `
 	)`)
 }
@@ -28,14 +33,14 @@ const viewLabels = `
 			argMaxIf(Task, (Timestamp, SpanId), Kind = 'run' AND Task != '') AS GivenTask,
 			max(if(ObjectImported, toUnixTimestamp64Nano(Timestamp), ImportedAt)) AS LastImport
 		FROM $spans
-		WHERE (Record = 'imported' OR Record = 'note' AND Kind = 'run')
-			AND Run GLOBAL IN (SELECT Run FROM $spans WHERE Record != 'note' AND $around)
+		WHERE (Record = 'imported' OR Record = 'note' AND Kind = 'run') AND Timestamp >= $since - INTERVAL 1 DAY
 		GROUP BY Run
 	)`
 
-// viewLegs has the requests that count. The few that may be one of several legs are Chained.
-const viewLegs = `
-	legs AS (
+// viewLegs selects the requests that count, among those that a condition on the sorting key picks. The few that may be
+// one of several legs are Chained.
+func viewLegs(among string) string {
+	return `
 		SELECT s.* EXCEPT (Agent, Release, Task),
 			if(GivenAgent = '', s.Agent, GivenAgent) AS Agent,
 			if(GivenRelease = '', s.Release, GivenRelease) AS Release,
@@ -48,14 +53,14 @@ const viewLegs = `
 					SELECT Run, Tool, Fingerprint FROM $spans
 					WHERE Record != 'note' AND $around AND Outcome = 'continued' AND Awaits = '' AND Follows = ''
 				) AS Chained
-			FROM $spans FINAL
-			WHERE Record != 'note' AND ToolCall AND $around AND (Record = 'request' OR Run GLOBAL NOT IN (
+			FROM $spans FINAL PREWHERE Record != 'note' AND ` + among + `
+			WHERE ToolCall AND (Record = 'request' OR Run GLOBAL NOT IN (
 				SELECT Run FROM $spans WHERE Record = 'request' AND ToolCall
 					AND Run GLOBAL IN (SELECT Run FROM $spans WHERE Record = 'imported' AND $around)
 			))
 		) AS s LEFT JOIN labels ON s.Run = labels.Run
-		WHERE ImportedAt = 0 OR ImportedAt = LastImport
-	)`
+		WHERE ImportedAt = 0 OR ImportedAt = LastImport`
+}
 
 // viewChains walks each run's legs. Its state is the links that open calls wait on, those calls' numbers, and the
 // number of each leg's call, which is 0 for a poll of a task that is already counted.

@@ -112,12 +112,68 @@ AS WITH
             argMaxIf(Task, (Timestamp, SpanId), (Kind = 'run') AND (Task != '')) AS GivenTask,
             max(if(ObjectImported, toUnixTimestamp64Nano(Timestamp), ImportedAt)) AS LastImport
         FROM fixture.spans
-        WHERE ((Record = 'imported') OR ((Record = 'note') AND (Kind = 'run'))) AND (Run GLOBAL IN (
-            SELECT Run
-            FROM fixture.spans
-            WHERE (Record != 'note') AND (Timestamp >= ({since:DateTime64(9)} - toIntervalHour(1))) AND (Timestamp < ({until:DateTime64(9)} + toIntervalHour(1)))
-        ))
+        WHERE ((Record = 'imported') OR ((Record = 'note') AND (Kind = 'run'))) AND (Timestamp >= ({since:DateTime64(9)} - toIntervalDay(1)))
         GROUP BY Run
+    ),
+    inWindow AS
+    (
+        SELECT
+            s.* EXCEPT (Agent, Release, Task),
+            if(GivenAgent = '', s.Agent, GivenAgent) AS Agent,
+            if(GivenRelease = '', s.Release, GivenRelease) AS Release,
+            if(GivenTask = '', s.Task, GivenTask) AS Task
+        FROM
+        (
+            SELECT
+                Timestamp,
+                TraceId,
+                SpanId,
+                Agent,
+                Release,
+                Run,
+                Task,
+                Source,
+                Server,
+                Tool,
+                Duration,
+                Timed,
+                KnownTool,
+                ValidArguments,
+                Outcome,
+                ErrorType,
+                Error,
+                Signature,
+                Expected,
+                Method,
+                LegKind,
+                Awaits,
+                Follows,
+                Fingerprint,
+                ImportedAt,
+                Place,
+                (Outcome = 'continued') OR (Follows != '') OR ((Run, Tool, Fingerprint) GLOBAL IN (
+                    SELECT
+                        Run,
+                        Tool,
+                        Fingerprint
+                    FROM fixture.spans
+                    WHERE (Record != 'note') AND (Timestamp >= ({since:DateTime64(9)} - toIntervalHour(1))) AND (Timestamp < ({until:DateTime64(9)} + toIntervalHour(1))) AND (Outcome = 'continued') AND (Awaits = '') AND (Follows = '')
+                )) AS Chained
+            FROM fixture.spans
+            FINAL
+            PREWHERE (Record != 'note') AND (Timestamp >= {since:DateTime64(9)}) AND (Timestamp < {until:DateTime64(9)})
+            WHERE ToolCall AND ((Record = 'request') OR (Run GLOBAL NOT IN (
+                SELECT Run
+                FROM fixture.spans
+                WHERE (Record = 'request') AND ToolCall AND (Run GLOBAL IN (
+                    SELECT Run
+                    FROM fixture.spans
+                    WHERE (Record = 'imported') AND (Timestamp >= ({since:DateTime64(9)} - toIntervalHour(1))) AND (Timestamp < ({until:DateTime64(9)} + toIntervalHour(1)))
+                ))
+            )))
+        ) AS s
+        LEFT JOIN labels ON s.Run = labels.Run
+        WHERE (ImportedAt = 0) OR (ImportedAt = LastImport)
     ),
     legs AS
     (
@@ -165,7 +221,12 @@ AS WITH
                 )) AS Chained
             FROM fixture.spans
             FINAL
-            WHERE (Record != 'note') AND ToolCall AND (Timestamp >= ({since:DateTime64(9)} - toIntervalHour(1))) AND (Timestamp < ({until:DateTime64(9)} + toIntervalHour(1))) AND ((Record = 'request') OR (Run GLOBAL NOT IN (
+            PREWHERE (Record != 'note') AND (Timestamp >= ({since:DateTime64(9)} - toIntervalHour(1))) AND (Timestamp < ({until:DateTime64(9)} + toIntervalHour(1))) AND (Run GLOBAL IN (
+                SELECT Run
+                FROM fixture.spans
+                WHERE (Record != 'note') AND (Timestamp >= ({since:DateTime64(9)} - toIntervalHour(1))) AND (Timestamp < ({until:DateTime64(9)} + toIntervalHour(1))) AND ((Outcome = 'continued') OR (Follows != ''))
+            ))
+            WHERE ToolCall AND ((Record = 'request') OR (Run GLOBAL NOT IN (
                 SELECT Run
                 FROM fixture.spans
                 WHERE (Record = 'request') AND ToolCall AND (Run GLOBAL IN (
@@ -238,8 +299,8 @@ FROM
         Error,
         Signature,
         Expected
-    FROM legs
-    WHERE (Timestamp >= {since:DateTime64(9)}) AND (Timestamp < {until:DateTime64(9)}) AND (NOT Chained)
+    FROM inWindow
+    WHERE NOT Chained
     UNION ALL
     WITH
         Legs[1] AS head,
@@ -277,8 +338,8 @@ COMMENT 'mcpcert'
 AS SELECT 1
 WHERE 0;
 INSERT INTO fixture.spans VALUES
-('2026-01-31 00:00:00.000000000','00000000000000000000000000000000','0000000000000001','','','tools/call get','Client','mcpcert',{'service.name':'mcpcert'},'github.com/mcpcert/mcpcert','',{'gen_ai.agent.name':'shop','gen_ai.agent.version':'v1','gen_ai.conversation.id':'live','mcpcert.source':'live','mcp.method.name':'tools/call','gen_ai.operation.name':'execute_tool','gen_ai.tool.name':'get','mcpcert.tool.known':'true','mcpcert.outcome':'tool_error','error.type':'tool_error','mcpcert.error.signature':'no order N'},1000000000,'Error','no order 17',[],[],[],[],[],[],[],'request','','shop','v1','live','','live','',true,true,true,0,'tools/call','get','',false,'','','','','','yes','unknown','unknown','','unknown','unknown','tool_error','','no order 17','no order N',false,'','','',0,0,0,0,'{"id":1}',false,'',false,'',19,NULL,NULL,false,32647372324346861738105241600000000001,7268659921663343451217025628496176280,9793434552674413131526082590082223230,'2026-12-25 13:12:32',true,13835058567282164079),
-('2026-01-31 00:00:00.000000000','00000000000000000000000000000000','0000000000000002','','','mcpcert run','Internal','mcpcert',{'service.name':'mcpcert'},'github.com/mcpcert/mcpcert','',{'gen_ai.agent.name':'shop','gen_ai.agent.version':'v1','gen_ai.conversation.id':'imported','mcpcert.task':'12','mcpcert.source':'live','mcpcert.note.kind':'run'},0,'Unset','',[],[],[],[],[],[],[],'note','run','shop','v1','imported','12','live','',true,false,false,0,'','','',false,'','','','','','unknown','unknown','unknown','','unknown','unknown','','','','',false,'','','',0,0,0,0,'',false,'',false,'{"imported":true}',17,NULL,NULL,true,202788555784816093469792545315884105730,329280899428176933009023764364224492057,14192845671152547965008682957846209274,'2026-12-25 13:12:32',false,998188752828942046),
-('2026-01-31 00:00:00.000000000','00000000000000000000000000000000','0000000000000002','','','tools/call get','Client','mcpcert',{'service.name':'mcpcert'},'github.com/mcpcert/mcpcert','',{'gen_ai.agent.name':'shop','gen_ai.agent.version':'v1','gen_ai.conversation.id':'imported','mcpcert.source':'live','mcp.method.name':'tools/call','gen_ai.operation.name':'execute_tool','gen_ai.tool.name':'get','mcpcert.position':'3','mcpcert.untimed':'true','mcpcert.outcome':'ok'},0,'Unset','',[],[],[],[],[],[],[],'imported','','shop','v1','imported','','live','',false,false,true,0,'tools/call','get','',false,'','','','','','unknown','unknown','unknown','','unknown','unknown','ok','','','',false,'','','',0,1769817600000000000,3,0,'',false,'',false,'',0,NULL,NULL,false,3,329280899428176933009023764364224492057,9793434552674413135932152870575131393,'2026-12-25 13:12:32',false,9223372036854776114);
+('2026-01-31 00:00:00.000000000','00000000000000000000000000000000','0000000000000001','','','tools/call get','Client','mcpcert',{'service.name':'mcpcert'},'github.com/mcpcert/mcpcert','',{'gen_ai.agent.name':'shop','gen_ai.agent.version':'v1','gen_ai.conversation.id':'live','mcpcert.source':'live','mcp.method.name':'tools/call','gen_ai.operation.name':'execute_tool','gen_ai.tool.name':'get','mcpcert.tool.known':'true','mcpcert.outcome':'tool_error','error.type':'tool_error','mcpcert.error.signature':'no order N'},1000000000,'Error','no order 17',[],[],[],[],[],[],[],'request','','shop','v1','live','','live','',true,true,true,0,'tools/call','get','',false,'','','','','','yes','unknown','unknown','','unknown','unknown','tool_error','','no order 17','no order N',false,'','','',0,0,0,0,'{"id":1}',false,'',false,'',19,NULL,NULL,false,32647372324346861738105241600000000001,7268659921663343451217025628496176280,9793434552674413131526082590082223230,'2026-12-25 13:24:14',true,13835058567282164079),
+('2026-01-31 00:00:00.000000000','00000000000000000000000000000000','0000000000000002','','','mcpcert run','Internal','mcpcert',{'service.name':'mcpcert'},'github.com/mcpcert/mcpcert','',{'gen_ai.agent.name':'shop','gen_ai.agent.version':'v1','gen_ai.conversation.id':'imported','mcpcert.task':'12','mcpcert.source':'live','mcpcert.note.kind':'run'},0,'Unset','',[],[],[],[],[],[],[],'note','run','shop','v1','imported','12','live','',true,false,false,0,'','','',false,'','','','','','unknown','unknown','unknown','','unknown','unknown','','','','',false,'','','',0,0,0,0,'',false,'',false,'{"imported":true}',17,NULL,NULL,true,202788555784816093469792545315884105730,329280899428176933009023764364224492057,14192845671152547965008682957846209274,'2026-12-25 13:24:14',false,998188752828942046),
+('2026-01-31 00:00:00.000000000','00000000000000000000000000000000','0000000000000002','','','tools/call get','Client','mcpcert',{'service.name':'mcpcert'},'github.com/mcpcert/mcpcert','',{'gen_ai.agent.name':'shop','gen_ai.agent.version':'v1','gen_ai.conversation.id':'imported','mcpcert.source':'live','mcp.method.name':'tools/call','gen_ai.operation.name':'execute_tool','gen_ai.tool.name':'get','mcpcert.position':'3','mcpcert.untimed':'true','mcpcert.outcome':'ok'},0,'Unset','',[],[],[],[],[],[],[],'imported','','shop','v1','imported','','live','',false,false,true,0,'tools/call','get','',false,'','','','','','unknown','unknown','unknown','','unknown','unknown','ok','','','',false,'','','',0,1769817600000000000,3,0,'',false,'',false,'',0,NULL,NULL,false,3,329280899428176933009023764364224492057,9793434552674413135932152870575131393,'2026-12-25 13:24:14',false,9223372036854776114);
 INSERT INTO fixture.certificates VALUES
-('c','shop','v1','2026-01-31 00:00:00.000000000','fail',['live'],'{}',18444945869357330489);
+('c','shop','v1','2026-01-31 00:00:00.000000000','fail',['live'],'{}',18444945868654986228);
