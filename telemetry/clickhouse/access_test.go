@@ -51,7 +51,8 @@ func TestUsersNeedOnlyTheirOwnPrivileges(t *testing.T) {
 		t.Run(protocol, func(t *testing.T) {
 			as := func(user string) telemetry.Store { return open(t, Options{URL: urlOf(user, password)}) }
 			var log bytes.Buffer
-			writer := open(t, Options{URL: urlOf("writer", password), Retention: time.Hour, Log: slog.New(slog.NewTextHandler(&log, nil))})
+			logger := slog.New(slog.NewTextHandler(&log, nil))
+			writer := open(t, Options{URL: urlOf("writer", password), Retention: time.Hour, Log: logger})
 			if !strings.Contains(log.String(), "GRANT ALTER TTL") {
 				t.Errorf("nothing says why the retention stays: %q", &log)
 			}
@@ -94,7 +95,8 @@ func secure(t *testing.T, address string) (secured *url.URL, caFile string) {
 	certified := httptest.NewTLSServer(nil)
 	certified.Close()
 	caFile = filepath.Join(t.TempDir(), "ca.pem")
-	must(t, os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}), 0o600))
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})
+	must(t, os.WriteFile(caFile, authority, 0o600))
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", certified.TLS)
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })

@@ -155,7 +155,8 @@ var spanKinds = map[trace.SpanKind]string{
 }
 
 func (r *newRow) describe(span convention.Span) {
-	r.SpanName, r.SpanKind, r.StatusCode, r.StatusMessage = span.Name, spanKinds[span.Kind], span.Status.String(), span.StatusMessage
+	r.SpanName, r.SpanKind = span.Name, spanKinds[span.Kind]
+	r.StatusCode, r.StatusMessage = span.Status.String(), span.StatusMessage
 	r.ServiceName, r.ScopeName = convention.Service, convention.Scope
 	r.Resource, r.Attributes = mapOf(convention.Resource()), mapOf(span.Attributes)
 }

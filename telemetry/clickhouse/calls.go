@@ -75,7 +75,8 @@ func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, pic
 	if query.Last > 0 {
 		statement += " ORDER BY Time DESC, Run DESC, Position DESC, SpanID DESC LIMIT " + h.number(int64(query.Last))
 	}
-	return eachAs(ctx, h.query, "SELECT * EXCEPT Time FROM ("+statement+") ORDER BY Time, Run, Position, SpanID", picks.add)
+	statement = "SELECT * EXCEPT Time FROM (" + statement + ") ORDER BY Time, Run, Position, SpanID"
+	return eachAs(ctx, h.query, statement, picks.add)
 }
 
 func (s *store) loadCalls(ctx context.Context, picks []callPick, emit func(*telemetry.Call) error) error {

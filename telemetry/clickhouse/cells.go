@@ -29,7 +29,8 @@ type cell struct {
 
 func (c *cell) times() telemetry.Histogram {
 	h := telemetry.Histogram{
-		Buckets: make(map[time.Duration]int64, len(c.Buckets)), N: c.N, Sum: time.Duration(c.Sum), Max: time.Duration(c.Longest),
+		Buckets: make(map[time.Duration]int64, len(c.Buckets)),
+		N:       c.N, Sum: time.Duration(c.Sum), Max: time.Duration(c.Longest),
 	}
 	for i, bucket := range c.Buckets {
 		h.Buckets[time.Duration(bucket)] = c.Counts[i]
@@ -48,7 +49,8 @@ func shapeUnder(plan *telemetry.TallyPlan) string {
 	if len(plan.Expected) == 0 {
 		return "Shape"
 	}
-	return "if(Outcome IN ('tool_error', 'protocol_error'), bitXor(Shape, toUInt128(bitShiftLeft(sipHash64(Error), 1))), Shape)"
+	return `if(Outcome IN ('tool_error', 'protocol_error'),
+		bitXor(Shape, toUInt128(bitShiftLeft(sipHash64(Error), 1))), Shape)`
 }
 
 // longestRun is the most calls of one run that the server gathers in an array.
@@ -59,9 +61,10 @@ func (h *heads) cells(filter *telemetry.Filter, plan *telemetry.TallyPlan) strin
 	h.final = true
 	passes, counted := h.runsOf(filter), conditions{"ToolCall"}
 	counted.equal(h.query, "Server", filter.Server)
-	for _, array := range [][2]string{{"Shapes", shapeUnder(plan)}, {"Durations", "toInt64(Duration)"}, {"Places", "Place"}} {
-		h.aggregate(array[0], fmt.Sprintf("groupArrayIf(%d)(%s, %s)", longestRun, array[1], counted))
-	}
+	gathered := func(value string) string { return fmt.Sprintf("groupArrayIf(%d)(%s, %s)", longestRun, value, counted) }
+	h.aggregate("Shapes", gathered(shapeUnder(plan)))
+	h.aggregate("Durations", gathered("toInt64(Duration)"))
+	h.aggregate("Places", gathered("Place"))
 	h.aggregate("AnyFailed", "max(ToolCall AND Outcome != 'ok')")
 	h.aggregate("Mixed", "minIf(cityHash64(Source), ToolCall) != maxIf(cityHash64(Source), ToolCall)")
 	h.aggregate("Untimed", "max(ToolCall AND NOT (Timed AND Dated))")
@@ -104,7 +107,8 @@ func (q *query) inGroup(group telemetry.ToolGroup) (c conditions) {
 // The histogram, of telemetry.Bucket, comes from sorting, which is several times quicker than sumMap. So that its array
 // stays small, a shape with millions of calls makes several cells.
 const cellsSQL = `
-	WITH intDiv(took + (toInt64(intExp10(toUInt8(greatest(log10(greatest(took, 1)) - 2, 0)))) AS unit) - 1, unit) * unit AS bucket,
+	WITH toInt64(intExp10(toUInt8(greatest(log10(greatest(took, 1)) - 2, 0)))) AS unit,
+		intDiv(took + unit - 1, unit) * unit AS bucket,
 		arraySort(groupArrayIf(bucket, NOT again)) AS buckets,
 		arrayFilter((i, this, next) -> this != next, arrayEnumerate(buckets), buckets, arrayShiftLeft(buckets, 1, -1)) AS ends
 	SELECT toUInt64(shape) AS Key, toBool(any(shape) != Key) AS IsCall, toBool(any(Back) AND NOT IsCall) AS HandedBack,
@@ -121,7 +125,8 @@ const cellsSQL = `
 			arrayMap(shape -> bitAnd(toUInt64(shape), 1), sorted) AS oks,
 			arrayFilter((shape, ok, amongAll, amongLike) -> ok = 0 AND amongAll = amongLike,
 				sorted, oks, arrayEnumerateUniq(tools), arrayEnumerateUniq(tools, oks)) AS neverOK,
-			toUInt128(sipHash64(RunTask, RunSource, RunFallbacks, RunTimed, Back, if(Back, RunId, ''), BackAgent, BackRelease)) AS ofRun
+			toUInt128(sipHash64(RunTask, RunSource, RunFallbacks, RunTimed,
+				Back, if(Back, RunId, ''), BackAgent, BackRelease)) AS ofRun
 		SELECT RunId, RunTask, RunSource, RunFallbacks, RunStart, SpansFrom AS Earliest, %s,
 			Chained OR Mixed OR length(Shapes) = %d AS Back,
 			if(Back, RunAgent, '') AS BackAgent, if(Back, RunRelease, '') AS BackRelease,

@@ -22,7 +22,10 @@ type certificateRow struct {
 }
 
 func (s *store) KeepCertificate(ctx context.Context, c telemetry.KeptCertificate) error {
-	err := s.insertCertificate(ctx, &certificateRow{c.ID, c.Agent, c.Release, timeOf(nanos(c.Time)), c.Verdict, c.Runs, string(c.JSON)})
+	err := s.insertCertificate(ctx, &certificateRow{
+		ID: c.ID, Agent: c.Agent, Release: c.Release, Time: timeOf(nanos(c.Time)), Verdict: c.Verdict, Runs: c.Runs,
+		Certificate: string(c.JSON),
+	})
 	if err == nil {
 		err = s.shieldCited(ctx)
 	}
@@ -49,7 +52,9 @@ func (l layout) citedRuns() string {
 // shieldCited replaces the spans of cited runs with copies that the TTL passes over. It takes those of every
 // certificate, and so catches up with spans that came late, and with a process that died halfway.
 func (s *store) shieldCited(ctx context.Context) error {
-	unshielded := fmt.Sprintf(`SELECT Run FROM %s FINAL PREWHERE Run GLOBAL IN (%s) WHERE NOT Kept`, s.table("spans"), s.citedRuns())
+	// Looking for the runs first spares the server the payloads of those that are shielded already.
+	unshielded := fmt.Sprintf(`SELECT Run FROM %s FINAL PREWHERE Run GLOBAL IN (%s) WHERE NOT Kept`,
+		s.table("spans"), s.citedRuns())
 	return s.conn.Exec(ch.Context(ctx, ch.WithSettings(writeSettings())), fmt.Sprintf(`INSERT INTO %s
 		SELECT * REPLACE (true AS Kept, bitOr(Version, 1) AS Version) FROM (
 			SELECT * FROM %[1]s FINAL PREWHERE Run GLOBAL IN (%s) WHERE NOT Kept)`, s.table("spans"), unshielded))

@@ -48,7 +48,8 @@ func Open(ctx context.Context, options Options) (telemetry.Store, error) {
 		return nil, err
 	}
 	s := &store{conn: conn, server: server, layout: layout{database: server.database, cluster: options.Cluster}}
-	if err := s.prepare(ctx, options.Retention, options.OnlyLengthen, cmp.Or(options.Log, slog.New(slog.DiscardHandler))); err != nil {
+	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	if err := s.prepare(ctx, options.Retention, options.OnlyLengthen, log); err != nil {
 		conn.Close()
 		return nil, err
 	}

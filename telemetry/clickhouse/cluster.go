@@ -35,7 +35,7 @@ func (c Cluster) Validate() error {
 		return fmt.Errorf("the cluster's name, %q, may have only letters, digits, _ and -", c.Name)
 	case c.KeeperPath != "" && !c.Replicated:
 		return errors.New("the cluster has a keeper_path, but is not replicated")
-	case c.KeeperPath != "" && !(keeperPath.MatchString(c.KeeperPath) && strings.Contains(c.KeeperPath, "{shard}")):
+	case c.KeeperPath != "" && (!keeperPath.MatchString(c.KeeperPath) || !strings.Contains(c.KeeperPath, "{shard}")):
 		return fmt.Errorf("the cluster's keeper_path, %q, is not like /clickhouse/tables/{shard}", c.KeeperPath)
 	}
 	for i, node := range c.Nodes {

@@ -73,7 +73,8 @@ func (s *server) diagnose(doing action, err error) string {
 	case codeAccessDenied:
 		advice := fmt.Sprintf("GRANT %s ON `%s`.* TO `%s`", doing.grants, s.database, user)
 		if doing == creating {
-			advice = "open the store once as a user who may create it, or " + advice
+			advice = "open the store once as a user who may create it, or " + advice +
+				" and any TABLE ENGINE that the server asks for"
 		}
 		return fmt.Sprintf("user %q lacks a privilege; %s (%s)", user, advice, s.cause(err))
 	}

@@ -38,8 +38,8 @@ func TestTheTTLSparesCertificatesAndTheirRuns(t *testing.T) {
 	server := shared(t)
 	store := open(t, Options{URL: server.Native})
 	storedDaysAgo := func(days int, which string) {
-		server.Query(fmt.Sprintf("ALTER TABLE spans UPDATE Received = now() - toIntervalDay(%d) WHERE %s SETTINGS mutations_sync = 2",
-			days, which))
+		server.Query(fmt.Sprintf("ALTER TABLE spans UPDATE Received = now() - toIntervalDay(%d) WHERE %s", days, which) +
+			" SETTINGS mutations_sync = 2")
 		server.Query("OPTIMIZE TABLE spans FINAL")
 	}
 	must(t, store.Add(t.Context(), batchOf("a", "cited", "old", "recent")))

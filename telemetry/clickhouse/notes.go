@@ -52,7 +52,8 @@ func (s *store) Notes(ctx context.Context, kind telemetry.NoteKind, f telemetry.
 		if err := q.eachRecording(ctx, fmt.Sprint("WHERE ", where, " ORDER BY Timestamp, SpanId, Run"), notes.add); err != nil {
 			return err
 		}
-		return notes.pages(func(n *telemetry.Note) uint64 { return uint64(len(n.Body)) }, func(page []telemetry.Note) (err error) {
+		size := func(n *telemetry.Note) uint64 { return uint64(len(n.Body)) }
+		return notes.pages(size, func(page []telemetry.Note) (err error) {
 			for i := 0; i < len(page) && err == nil; i++ {
 				err = emit(&page[i])
 			}
@@ -79,7 +80,8 @@ func (s *store) notesOfRuns(ctx context.Context, picks []pick) (map[string][]fol
 		q.sendList(ids), q.timestamp(from), q.timestamp(to))
 	return notes, q.eachRecording(ctx, rest, func(note *telemetry.Note) error {
 		known := notes[note.Run]
-		if i := slices.IndexFunc(known, func(n fold.Note) bool { return n.SpanID == note.SpanID && n.Kind == note.Kind }); i >= 0 {
+		same := func(n fold.Note) bool { return n.SpanID == note.SpanID && n.Kind == note.Kind }
+		if i := slices.IndexFunc(known, same); i >= 0 {
 			known[i].Note = *note
 		} else {
 			notes[note.Run] = append(known, fold.Note{Note: *note, First: note.Start})
@@ -96,6 +98,6 @@ func (s *store) countNotes(ctx context.Context, notes *fold.NoteTallier) error {
 		among.add("Timestamp >= " + q.timestamp(nanos(since)) + " OR Source = 'suite'")
 	}
 	q.blockRows = pageRows
-	return q.eachRecording(ctx, fmt.Sprintf("WHERE %s AND (Kind = 'writer' OR %s)", q.latest(among), q.ownLabels(&notes.Filter)),
-		notes.Add)
+	where := fmt.Sprintf("WHERE %s AND (Kind = 'writer' OR %s)", q.latest(among), q.ownLabels(&notes.Filter))
+	return q.eachRecording(ctx, where, notes.Add)
 }

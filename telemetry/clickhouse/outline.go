@@ -65,7 +65,8 @@ const common = `
 		ifNull(min(notesFrom), 0) AS firstNote, ifNull(max(notesTo), 0) AS lastNote, sum(notesSize) AS sizeOfNotes,
 		groupArrayArray(noteOwners) AS ownersOfNotes
 	FROM (
-		SELECT Run, ` + isObject + ` AS Object, if(Object, SpanId, '') AS span, min(` + at + `) AS first, max(` + at + `) AS last,
+		SELECT Run, ` + isObject + ` AS Object, if(Object, SpanId, '') AS span,
+			min(` + at + `) AS first, max(` + at + `) AS last,
 			argMaxIf(Agent, Timestamp, Object) AS agent, argMaxIf(Release, Timestamp, Object) AS release,
 			argMaxIf(Task, Timestamp, Object) AS task, argMaxIf(Source, Timestamp, Object) AS source,
 			argMax(ObjectTime, Timestamp) AS time, argMax(ObjectDuration, Timestamp) AS duration,

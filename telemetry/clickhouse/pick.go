@@ -130,13 +130,14 @@ func (s *store) eachRun(ctx context.Context, picks []pick, begin func(int), add 
 
 // recently guesses a time after which there are n requests that fit, going by their own labels. A search for the
 // newest few can try from there first, and be spared the rest of the store. The time is zero if there is no guess.
-func (s *store) recently(ctx context.Context, f *telemetry.Filter, m *telemetry.CallMatch, n int) (since time.Time, err error) {
+func (s *store) recently(ctx context.Context, f *telemetry.Filter, m *telemetry.CallMatch, n int) (time.Time, error) {
+	var since time.Time
 	q := s.newQuery()
 	where := append(q.matching(m, f.Server), q.ownLabels(f)...)
 	where = append(where, within("Timestamp", f.Since, f.Until, q.timestamp)...)
 	statement := fmt.Sprintf(`SELECT Timestamp FROM %s WHERE Record = 'request' AND Kind = '' AND ToolCall AND %s
 		ORDER BY Timestamp DESC LIMIT 1 OFFSET %s`, s.table("spans"), where, q.number(int64(n)))
-	err = eachAs(ctx, q, statement, func(row *spanRow) error {
+	err := eachAs(ctx, q, statement, func(row *spanRow) error {
 		since = row.Timestamp
 		return nil
 	})

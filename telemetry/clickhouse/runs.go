@@ -37,7 +37,8 @@ func (s *store) pickAll(ctx context.Context, query *telemetry.RunQuery, picks *s
 	if err != nil {
 		return err
 	}
-	return s.confirm(ctx, h, h.candidates(query, time.Time{})+" ORDER BY RunStart, RunId, RunAgent, RunRelease", query, picks.add)
+	statement := h.candidates(query, time.Time{}) + " ORDER BY RunStart, RunId, RunAgent, RunRelease"
+	return h.confirm(ctx, statement, query, picks.add)
 }
 
 func (s *store) pickNewest(ctx context.Context, query *telemetry.RunQuery, picks *spool[pick]) (err error) {
@@ -69,7 +70,7 @@ func (s *store) newestSince(ctx context.Context, query *telemetry.RunQuery, sinc
 		// A run with legs may turn out not to match, so the limit is on the others.
 		statement += " BY if(Chained, [RunId, RunAgent, RunRelease], [])"
 	}
-	err = s.confirm(ctx, h, statement, query, func(p *pick) error {
+	err = h.confirm(ctx, statement, query, func(p *pick) error {
 		if newest = append(newest, *p); len(newest) == query.Last {
 			return errStopped
 		}
@@ -108,7 +109,8 @@ func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h, filtered, where)
 	}
 	under := h.number(int64(query.Sample * math.MaxInt64))
-	h.ids.add("intDiv(xxHash64(Run), 2) < " + under + " OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE Task != '')")
+	h.ids.add("intDiv(xxHash64(Run), 2) < " + under +
+		" OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE Task != '')")
 	where.add("intDiv(Hash, 2) < " + under + " OR RunTask != '' AND Hash = LowestHash")
 	return fmt.Sprintf(`SELECT %s FROM (
 		SELECT *, xxHash64(RunId) AS Hash, min(Hash) OVER (PARTITION BY RunTask) AS LowestHash FROM %s WHERE %s
@@ -116,7 +118,7 @@ func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
 }
 
 // confirm runs a statement for candidates, and visits those that the query picks.
-func (s *store) confirm(ctx context.Context, h *heads, statement string, query *telemetry.RunQuery, visit func(*pick) error) error {
+func (h *heads) confirm(ctx context.Context, statement string, query *telemetry.RunQuery, visit func(*pick) error) error {
 	if query.CallMatch == (telemetry.CallMatch{}) {
 		return eachAs(ctx, h.query, statement, visit)
 	}
@@ -126,7 +128,8 @@ func (s *store) confirm(ctx context.Context, h *heads, statement string, query *
 		return err
 	}
 	return candidates.pages(nil, func(page []pick) error {
-		matched, err := s.matchChained(ctx, slices.DeleteFunc(slices.Clone(page), func(p pick) bool { return !p.Chained }), query)
+		chained := slices.DeleteFunc(slices.Clone(page), func(p pick) bool { return !p.Chained })
+		matched, err := h.matchChained(ctx, chained, query)
 		for i := 0; i < len(page) && err == nil; i++ {
 			if !page[i].Chained || matched[page[i]] {
 				err = visit(&page[i])

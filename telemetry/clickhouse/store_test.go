@@ -87,8 +87,9 @@ var day = time.Date(2026, 1, 31, 0, 0, 0, 0, time.UTC)
 func batchOf(name string, runs ...string) *telemetry.Batch {
 	batch := &telemetry.Batch{Name: name}
 	for i, run := range runs {
+		labels := telemetry.Labels{Agent: "shop", Release: "v1", Run: run}
 		call := telemetry.Call{
-			Span:   telemetry.Span{Start: day, Labels: telemetry.Labels{Agent: "shop", Release: "v1", Run: run}, Source: telemetry.Live},
+			Span:   telemetry.Span{Start: day, Labels: labels, Source: telemetry.Live},
 			Method: telemetry.MethodToolCall, Tool: "get", Outcome: telemetry.OK,
 		}
 		binary.BigEndian.PutUint64(call.SpanID[:], uint64(i+1))

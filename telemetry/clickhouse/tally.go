@@ -30,16 +30,16 @@ func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemet
 
 var errChanged = errors.New("calls were deleted while they were being counted; try again")
 
-func (s *store) countRuns(ctx context.Context, filter *telemetry.Filter, plan *telemetry.TallyPlan) (*telemetry.Tally, error) {
+func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *telemetry.TallyPlan) (*telemetry.Tally, error) {
 	h, err := s.newHeads(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tallier := fold.NewTallier(*plan, filter.Server)
+	tallier := fold.NewTallier(*plan, f.Server)
 	var calls, handedBack spool[cell]
 	defer calls.clear()
 	defer handedBack.clear()
-	err = eachAs(ctx, h.query, h.cells(filter, plan), func(c *cell) error {
+	err = eachAs(ctx, h.query, h.cells(f, plan), func(c *cell) error {
 		switch {
 		case c.IsCall:
 			return calls.add(c)
@@ -63,8 +63,8 @@ func (s *store) countRuns(ctx context.Context, filter *telemetry.Filter, plan *t
 func (c *cell) runs() *fold.LikeRuns {
 	runs := &fold.LikeRuns{
 		Head: fold.Head{
-			Labels: telemetry.Labels{Task: c.Task}, Source: telemetry.Source(c.Source), Fallbacks: telemetry.Fallbacks(c.Fallbacks),
-			Start: startOf(c.First), Timed: c.Timed,
+			Labels: telemetry.Labels{Task: c.Task}, Source: telemetry.Source(c.Source),
+			Fallbacks: telemetry.Fallbacks(c.Fallbacks), Start: startOf(c.First), Timed: c.Timed,
 		},
 		Last: startOf(c.Last), Times: c.times(),
 	}
@@ -86,7 +86,8 @@ func (s *store) countCalls(ctx context.Context, cells []cell, plan *telemetry.Ta
 			KnownTool, ValidArguments, ValidResult, ReadOnly
 		FROM %s WHERE Record != 'note' AND Kind = '' AND Timestamp >= %s AND Key IN %s LIMIT 1 BY Key LIMIT %s`,
 		shapeUnder(plan), s.table("spans"), q.timestamp(from),
-		q.sendTable([]string{"Key UInt64"}, len(cells), func(i int) []any { return []any{cells[i].Key} }), q.number(int64(len(cells))))
+		q.sendTable([]string{"Key UInt64"}, len(cells), func(i int) []any { return []any{cells[i].Key} }),
+		q.number(int64(len(cells))))
 	type example struct {
 		legRow
 		Key uint64

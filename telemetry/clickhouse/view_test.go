@@ -21,8 +21,9 @@ func checkView(t *testing.T, server *testenv.ClickHouseServer, reference telemet
 	for run, err := range reference.Runs(t.Context(), telemetry.RunQuery{}) {
 		must(t, err)
 		for _, c := range run.Calls {
-			want = append(want, fmt.Sprintf("%X\t%s\t%s\t%s\t%X\t%d\t%t\t%s\t%s\t%s\t%t\t%t", c.Run, c.SpanID, c.Release, c.Server, c.Tool,
-				c.Duration, c.Timed, factNames[c.KnownTool], c.Outcome, c.Signature, c.Outcome != telemetry.Unknown, fold.Failed(&c)))
+			want = append(want, fmt.Sprintf("%X\t%s\t%s\t%s\t%X\t%d\t%t\t%s\t%s\t%s\t%t\t%t",
+				c.Run, c.SpanID, c.Release, c.Server, c.Tool, c.Duration, c.Timed, factNames[c.KnownTool],
+				c.Outcome, c.Signature, c.Outcome != telemetry.Unknown, fold.Failed(&c)))
 		}
 	}
 	got := strings.Split(server.Query(`SELECT hex(Run), SpanId, Release, Server, hex(Tool), Duration, Timed, KnownTool,
@@ -43,8 +44,8 @@ func TestTheViewJoinsLegsAcrossTheEdgesOfItsWindow(t *testing.T) {
 		}
 	}
 	must(t, open(t, Options{URL: server.Native}).Add(t.Context(), batch))
-	equal(t, "calls", server.Query(fmt.Sprintf("SELECT Run, Outcome FROM tool_calls(since = toDateTime(%d), until = toDateTime(%d))",
-		day.Unix(), day.Add(10*time.Minute).Unix())), "late\tok")
+	window := fmt.Sprintf("since = toDateTime(%d), until = toDateTime(%d)", day.Unix(), day.Add(10*time.Minute).Unix())
+	equal(t, "calls", server.Query("SELECT Run, Outcome FROM tool_calls("+window+")"), "late\tok")
 }
 
 func TestASpanIsAsTheCollectorWritesIt(t *testing.T) {
@@ -52,7 +53,8 @@ func TestASpanIsAsTheCollectorWritesIt(t *testing.T) {
 	server := shared(t)
 	batch := batchOf("b", "r")
 	call := &batch.Calls[0]
-	call.TraceID, call.Duration, call.Outcome, call.Error = trace.TraceID{15: 0xab}, time.Millisecond, telemetry.ToolError, "full"
+	call.TraceID, call.Duration = trace.TraceID{15: 0xab}, time.Millisecond
+	call.Outcome, call.Error = telemetry.ToolError, "full"
 	call.Arguments.JSON = `{"id":1}`
 	must(t, open(t, Options{URL: server.Native}).Add(t.Context(), batch))
 	equal(t, "span", strings.Split(server.Query(`SELECT TraceId, ParentSpanId, SpanName, SpanKind, ServiceName,
