@@ -77,10 +77,10 @@ func wrongOrderBelow(n int) func(int, *telemetry.Call) {
 	}
 }
 
-func failingBelow(n int, message string) func(int, *telemetry.Call) {
+func failingBelow(n int) func(int, *telemetry.Call) {
 	return func(run int, call *telemetry.Call) {
 		if run < n {
-			fail(call, message)
+			fail(call, "down")
 		}
 	}
 }
@@ -113,7 +113,7 @@ func TestManyTrialsOfFewTasksProveNoRegression(t *testing.T) {
 	s := newShop(t)
 	for range 30 {
 		s.refunds(3, nil)
-		s.release("v2", func() { s.refunds(3, failingBelow(3, "down")) })
+		s.release("v2", func() { s.refunds(3, failingBelow(3)) })
 	}
 	s.against("v2", v1, refundSuite(3, nil), "").regresses().notes("too few to show a regression")
 }
@@ -147,8 +147,8 @@ func TestSuiteRunsDoNotHideLiveTrafficNorTheOtherWayRound(t *testing.T) {
 	s, tasks := newShop(t), refundSuite(40, nil)
 	record := func(release string, failedTasks, failedLive int) {
 		s.release(release, func() {
-			s.refunds(40, failingBelow(failedTasks, "down"))
-			s.traffic(400, "get_order", failingBelow(failedLive, "down"))
+			s.refunds(40, failingBelow(failedTasks))
+			s.traffic(400, "get_order", failingBelow(failedLive))
 		})
 	}
 	record("v1", 0, 15)
@@ -202,7 +202,7 @@ func TestToolsThatDifferArePointedOut(t *testing.T) {
 
 func TestKeptCertificateStandsInForExpiredRuns(t *testing.T) {
 	s := newShop(t)
-	s.traffic(200, "get_order", failingBelow(1, "down"))
+	s.traffic(200, "get_order", failingBelow(1))
 	kept := s.certify("", "")
 	if err := kept.Keep(t.Context(), s.store); err != nil {
 		t.Fatal(err)
@@ -210,7 +210,7 @@ func TestKeptCertificateStandsInForExpiredRuns(t *testing.T) {
 	if err := s.store.Expire(t.Context(), morning.Add(time.Minute)); err != nil {
 		t.Fatal(err)
 	}
-	s.release("v2", func() { s.traffic(200, "get_order", failingBelow(30, "down")) })
+	s.release("v2", func() { s.traffic(200, "get_order", failingBelow(30)) })
 	got := s.against("v2", certify.Against{Release: certify.Previous}, "", "recent_releases: 2").regresses("error_rate")
 	if first := got.Recent[0]; got.Baseline.Certificate != kept.ID || first.Verdict != certify.Pass || first.Calls != 200 {
 		t.Errorf("the baseline is %+v, and the recent releases are %+v", got.Baseline, got.Recent)
@@ -224,7 +224,7 @@ func TestKeptCertificateStandsInForExpiredRuns(t *testing.T) {
 func TestErrorRateMustHoldInEachRecentRelease(t *testing.T) {
 	s := newShop(t)
 	for i, release := range []struct{ runs, failed int }{{100, 0}, {100, 20}, {100, 0}, {100, 0}, {5, 0}, {100, 0}} {
-		s.release(fmt.Sprint("v", i+1), func() { s.traffic(release.runs, "get_order", failingBelow(release.failed, "down")) })
+		s.release(fmt.Sprint("v", i+1), func() { s.traffic(release.runs, "get_order", failingBelow(release.failed)) })
 	}
 	recent := func(release string, n int, more string) result {
 		return s.against(release, certify.Against{}, "",

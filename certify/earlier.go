@@ -10,7 +10,7 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// Previous, as a baseline, is the release that was first seen before the one under test.
+// Previous names as the baseline the release that was first seen before the one under test.
 const Previous = "previous"
 
 // Against says what a release is compared with: a release on record, Previous, or a certificate. The zero value is

@@ -85,7 +85,7 @@ func TestARunWithNoCallIsNotCleanToTheJudge(t *testing.T) {
 	s.judgedTraffic(100, opinion(true))
 	const settings = "thresholds: {faults: {domain_gap: 5%}}"
 	s.certify("", settings).is(certify.Pass)
-	for _, id := range strings.Fields("a b c d e f g h i j") {
+	for id := range strings.FieldsSeq("a b c d e f g h i j") {
 		run := telemetry.Run{Object: &telemetry.RunObject{}}
 		s.note(telemetry.NoteRun, s.span(id, ""), run.Object)
 		s.note(telemetry.NoteJudgement, s.span(id, ""),

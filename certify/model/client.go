@@ -62,7 +62,7 @@ func (c *client) Ask(ctx context.Context, request Request) (Reply, error) {
 func (c *client) once(ctx context.Context, request Request) (Reply, *failure) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	reply, response, err := c.try(ctx, request)
+	reply, response, err := c.try(ctx, request) //nolint:bodyclose // the SDK has read and closed it
 	if err != nil {
 		failed := c.explain(response, err)
 		c.reached.CompareAndSwap(false, response != nil && !failed.unusable)

@@ -102,7 +102,9 @@ func (c *callsCommand) query() (query telemetry.CallQuery, err error) {
 }
 
 // markExpected applies the reader's expected_errors, as certify does. Such a call has not failed.
-func (c *callsCommand) markExpected(calls iter.Seq2[*telemetry.Call, error], onlyFailed bool) iter.Seq2[*telemetry.Call, error] {
+func (c *callsCommand) markExpected(
+	calls iter.Seq2[*telemetry.Call, error], onlyFailed bool,
+) iter.Seq2[*telemetry.Call, error] {
 	return func(yield func(*telemetry.Call, error) bool) {
 		for call, err := range calls {
 			if err == nil && call.Outcome.Failed() && !call.Expected {

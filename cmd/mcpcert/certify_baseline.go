@@ -13,7 +13,7 @@ import (
 func readBaseline(ctx context.Context, store telemetry.Store, agent, name string) (certify.Against, error) {
 	release := certify.Against{Release: name}
 	if info, err := os.Stat(name); name == certify.Previous || err != nil || info.IsDir() {
-		return release, nil //nolint:nilerr // what is no file may be a release
+		return release, nil // what is no file may be a release
 	}
 	known, err := labelledReleases(ctx, store, telemetry.Filter{Labels: telemetry.Labels{Agent: agent, Release: name}})
 	if err != nil || len(known) > 0 {

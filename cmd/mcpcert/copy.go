@@ -17,8 +17,8 @@ func newCopyCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "copy [FILE]",
 		Short: "Copy a SQLite store into the store in use",
-		Long: `Copy adds every span and certificate of a SQLite store to the store that --store or mcpcert.yaml names. With no FILE,
-it copies the store in the data folder, with all that still waits for it in the journal.
+		Long: `Copy adds every span and certificate of a SQLite store to the store that --store or mcpcert.yaml names. With no
+FILE, it copies the store in the data folder, with all that still waits for it in the journal.
 
 The source is left as it is. Copying again, or after an interruption, doubles nothing.`,
 		Example: "  mcpcert copy --store clickhouse://mcpcert:secret@db:9000/mcpcert\n  mcpcert copy laptop.db",

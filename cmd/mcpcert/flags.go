@@ -65,9 +65,9 @@ const (
 	formatJSON format = "json"
 )
 
-func (f *format) register(flags *pflag.FlagSet, more ...format) {
+func (f *format) register(flags *pflag.FlagSet) {
 	*f = formatText
-	choiceVar(flags, f, "format", "how to print", append([]format{formatText, formatJSON}, more...)...)
+	choiceVar(flags, f, "format", "how to print", formatText, formatJSON)
 }
 
 // jsonLines returns an encoder that writes a value a line.

@@ -55,7 +55,7 @@ A request's own labels come before those of the flags. The proxy reads a configu
 	}
 	// Whatever follows the command's name is the server's own.
 	cmd.Flags().SetInterspersed(false)
-	f.labelFlags.register(cmd.Flags())
+	f.register(cmd.Flags())
 	f.privacy.register(cmd.Flags())
 	f.http.register(cmd.Flags())
 	f.admin.register(cmd.Flags())

@@ -35,7 +35,7 @@ func (f *httpProxyFlags) register(flags *pflag.FlagSet) {
 	f.tls.register(flags)
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` that clients reach the proxy at, to put in OAuth's metadata")
 	flags.StringSliceVar(&f.allowedHosts, "allow-host", nil, "a `HOST` that a loopback listener accepts in Host and Origin")
-	flags.DurationVar(&f.drain, "drain", proxy.DefaultDrain, "how long calls in flight get to end when the proxy stops (`DURATION`)")
+	flags.DurationVar(&f.drain, "drain", proxy.DefaultDrain, "the `DURATION` that calls in flight get at a stop")
 }
 
 func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {

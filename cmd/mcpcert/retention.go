@@ -66,7 +66,7 @@ func (a *app) pruneIfDue(ctx context.Context, place storePlace) error {
 	last, err := os.Stat(place.retentionFile())
 	recent := err == nil && time.Since(last.ModTime()) < time.Hour
 	if _, none := os.Stat(place.file); none != nil || keep == forever || recent {
-		return nil //nolint:nilerr // with no store there is nothing to prune
+		return nil
 	}
 	store, err := place.open(ctx)
 	if err != nil {

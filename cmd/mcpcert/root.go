@@ -57,7 +57,8 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dataFlag, "data", "", "`DIR` for the journal and the default store (default: your state folder)")
-	flags.StringVar(&a.storeFlag, "store", "", "the store's `URL`: clickhouse://…, http(s)://… or sqlite:FILE (default: in the data folder)")
+	flags.StringVar(&a.storeFlag, "store", "",
+		"the store's `URL`: clickhouse://…, http(s)://… or sqlite:FILE (default: in the data folder)")
 	flags.StringVar(&a.configFlag, "config", "", "configuration `FILE` (default: ./mcpcert.yaml, except for proxy)")
 	flags.TextVar(&a.logLevel, "log-level", slog.LevelInfo, "the lowest `LEVEL` to log: debug, info, warn or error")
 

@@ -173,7 +173,9 @@ func TestClickHouseOutagesLoseAndDoubleNothing(t *testing.T) {
 	link.armed.Store(true)
 	rigAwait(t, "an acknowledgement is lost", link.cut.Load)
 	link.cut.Store(false)
-	rigAwait(t, "the second sending", func() bool { return server.Query("SELECT count() > uniqExact(SpanId) FROM spans") == "1" })
+	rigAwait(t, "the second sending", func() bool {
+		return server.Query("SELECT count() > uniqExact(SpanId) FROM spans") == "1"
+	})
 	if calls := u.calls(); len(calls) == 0 || strings.Contains(fmt.Sprint(u.outcomesByID()), "ok ok") {
 		t.Error("a call that was sent twice counts twice")
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,8 +20,8 @@ import (
 var announcement = regexp.MustCompile(`msg=(listening|admin) address=(\S+)`)
 
 // startListening starts a command, and returns the addresses that it announces up to that of its main listener.
-func (u *user) startListening(args ...string) (cmd *exec.Cmd, addresses map[string]string) {
-	cmd = u.command(binary, args...)
+func (u *user) startListening(args ...string) (addresses map[string]string) {
+	cmd := u.command(binary, args...)
 	stderr, err := cmd.StderrPipe()
 	check(u.t, err)
 	check(u.t, cmd.Start())
@@ -38,7 +37,7 @@ func (u *user) startListening(args ...string) (cmd *exec.Cmd, addresses map[stri
 		}
 	}
 	go io.Copy(io.Discard, stderr) //nolint:errcheck // it only keeps the pipe empty
-	return cmd, addresses
+	return addresses
 }
 
 // exchangeWith posts a body, or gets a page if there is none. headers are names and values in turn.
@@ -65,27 +64,31 @@ func answerWithPath(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOneTLSListenerServesSeveralServersAndARunSpansThem(t *testing.T) {
-	orders, docs := httptest.NewTLSServer(http.HandlerFunc(answerWithPath)), httptest.NewServer(http.HandlerFunc(answerWithPath))
+	orders := httptest.NewTLSServer(http.HandlerFunc(answerWithPath))
+	docs := httptest.NewServer(http.HandlerFunc(answerWithPath))
 	defer orders.Close()
 	defer docs.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(orders.TLS.Certificates[0].PrivateKey)
 	check(t, err)
 	u := newUser(t)
-	certificate := u.write("etc/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: orders.Certificate().Raw})))
+	block := &pem.Block{Type: "CERTIFICATE", Bytes: orders.Certificate().Raw}
+	certificate := u.write("etc/ca.pem", string(pem.EncodeToMemory(block)))
 	config := u.write("etc/proxy.yaml", fmt.Sprintf(`servers:
   orders: {url: "%s/v1/mcp", ca: ca.pem, headers: {Authorization: "${NOT_SET}"}}
   docs: {url: "%s/mcp"}
   files: {command: [true]}
 `, orders.URL, docs.URL))
-	_, at := u.startListening("proxy", "--listen", "0", "--config", config, "--tls-cert", certificate,
+	at := u.startListening("proxy", "--listen", "0", "--config", config, "--tls-cert", certificate,
 		"--tls-key", u.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
 
 	for _, c := range [][2]string{{"/orders", `"/v1/mcp"`}, {"/docs", `"/mcp"`}, {"/files", "try /docs, /orders"}} {
-		if _, answer := exchangeWith(t, orders.Client(), "https://"+at["listening"]+c[0], plainCall); !strings.Contains(answer, c[1]) {
+		_, answer := exchangeWith(t, orders.Client(), "https://"+at["listening"]+c[0], plainCall)
+		if !strings.Contains(answer, c[1]) {
 			t.Errorf("%s answered %s", c[0], answer)
 		}
 	}
-	if calls := u.calls(); len(calls) != 2 || calls[0].Server != "orders" || calls[1].Server != "docs" || calls[0].Run != calls[1].Run {
+	calls := u.calls()
+	if len(calls) != 2 || calls[0].Server != "orders" || calls[1].Server != "docs" || calls[0].Run != calls[1].Run {
 		t.Errorf("on record: %+v", calls)
 	}
 }
@@ -93,10 +96,11 @@ func TestOneTLSListenerServesSeveralServersAndARunSpansThem(t *testing.T) {
 func TestAdminTakesRunObjectsFromWhoeverHasItsToken(t *testing.T) {
 	u := newUser(t)
 	proxy := []string{"proxy", "--listen", "0", "--upstream", "http://127.0.0.1:1/mcp"}
-	if _, said := u.finish(2, u.command(binary, append(proxy, "--admin", "0.0.0.0:0")...)); !strings.Contains(said, "needs a token") {
+	_, said := u.finish(2, u.command(binary, append(proxy, "--admin", "0.0.0.0:0")...))
+	if !strings.Contains(said, "needs a token") {
 		t.Errorf("off loopback with no token: %s", said)
 	}
-	_, at := u.startListening(append(proxy, "--admin", "0", "--admin-token", "s3cret")...)
+	at := u.startListening(append(proxy, "--admin", "0", "--admin-token", "s3cret")...)
 	const object = `{"run":"%s","agent":"a","release":"1"}` + "\n"
 	for _, c := range []struct {
 		path, body, token string
@@ -108,7 +112,8 @@ func TestAdminTakesRunObjectsFromWhoeverHasItsToken(t *testing.T) {
 		{"/api/runs", fmt.Sprintf(object+"{", "half"), "s3cret", 400, "body:2"},
 		{"/api/runs", fmt.Sprintf(object, "whole"), "s3cret", 200, `{"recorded":1}`},
 	} {
-		status, answer := exchangeWith(t, http.DefaultClient, "http://"+at["admin"]+c.path, c.body, "Authorization", "Bearer "+c.token)
+		status, answer := exchangeWith(t, http.DefaultClient, "http://"+at["admin"]+c.path, c.body,
+			"Authorization", "Bearer "+c.token)
 		if status != c.status || !strings.Contains(answer, c.answer) {
 			t.Errorf("%+v: got %d %s", c, status, answer)
 		}
@@ -148,7 +153,9 @@ func TestOldRunsGoAtTheRetentionThatWasLastGiven(t *testing.T) {
 }
 
 func TestDoctorSaysWhatToFix(t *testing.T) {
-	locked := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	locked := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
 	defer locked.Close()
 	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, r.URL.Path+" "+r.Header.Get("X-Tenant"), http.StatusInternalServerError)

@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "MCPCERT_") && !strings.HasPrefix(name, "MCPCERT_TEST_") {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "MCPCERT_") && !strings.HasPrefix(name, "MCPCERT_TEST_") {
 			_ = os.Unsetenv(name)
 		}
 	}

@@ -45,7 +45,8 @@ func callWithMCPGo(u *user, server []string, calls []toolCall) (texts []string) 
 	_, err = session.ListTools(u.t.Context(), mcp.ListToolsRequest{})
 	check(u.t, err)
 	for _, c := range calls {
-		result, err := session.CallTool(u.t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: c.Name, Arguments: c.Arguments}})
+		params := mcp.CallToolParams{Name: c.Name, Arguments: c.Arguments}
+		result, err := session.CallTool(u.t.Context(), mcp.CallToolRequest{Params: params})
 		check(u.t, err)
 		texts = append(texts, mcp.GetTextFromContent(result.Content[0]))
 	}

@@ -153,7 +153,8 @@ func (s *Session) Explain(err error) error {
 	if u, err := url.Parse(s.server.URL); err == nil {
 		parts = append(parts, u.User.String(), u.RequestURI())
 	}
-	for part := range strings.FieldsFuncSeq(strings.Join(parts, " "), func(r rune) bool { return strings.ContainsRune(" /?&=:", r) }) {
+	separates := func(r rune) bool { return strings.ContainsRune(" /?&=:", r) }
+	for part := range strings.FieldsFuncSeq(strings.Join(parts, " "), separates) {
 		if len(part) >= 8 {
 			message = strings.ReplaceAll(message, part, "…")
 		}
