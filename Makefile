@@ -6,6 +6,11 @@ COMPOSE_VERSION := 5.5.1
 # Node and Python from conda-forge, once they are fetched, come before the system's.
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
 
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# Grading and statistics start no goroutine, and their simulations take ten times as long under the race detector.
+SINGLE_THREADED := /certify(/grade|/rules|/suite|/internal/.*)?$$
+TEST_FLAGS := -count=1 -vet=off -timeout 20m
+
 .PHONY: build test test-tools lint
 
 build:
@@ -14,7 +19,8 @@ build:
 # The race detector needs a C compiler. The end-to-end tests build the program themselves, which Go's test cache
 # cannot see, hence -count=1. Vetting is lint's job, and would read every dependency once more.
 test: test-tools
-	$(WITH_CONDA) go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -count=1 -vet=off -timeout 20m ./...
+	CGO_ENABLED=0 go test $(TEST_FLAGS) $$(go list ./... | grep -E '$(SINGLE_THREADED)')
+	$(WITH_CONDA) go test $(RACE) $(TEST_FLAGS) $$(go list ./... | grep -vE '$(SINGLE_THREADED)')
 
 lint:
 	CGO_ENABLED=0 golangci-lint run ./...
