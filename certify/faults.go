@@ -96,7 +96,9 @@ func (a *assessment) withUntasked(fault grade.FaultType, sum taskScores, ruled b
 		missing.absent = float64(unknown)
 		missing.add(wording.Count(unknown, "run")+" could not be judged", adviceUnruled)
 	}
-	if a.pathRate(m, sum.with(own, own.n), missing); !ruled && m.Verdict != Fail {
+	all := sum.with(own, own.n)
+	a.pathRate(m, all, missing)
+	if a.spareForTokens(m, all.share.Hits/(all.share.N+missing.absent)); !ruled && m.Verdict != Fail {
 		return a.metric(m.Name)
 	}
 	return m
