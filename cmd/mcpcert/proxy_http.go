@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -42,6 +43,10 @@ func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {
 	options, err := a.httpOptions(f)
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// By default the heap may grow to twice what open streams hold, which takes a thousand of them past 100 MB.
+		debug.SetGCPercent(30)
 	}
 	ctx, stop := untilStopped(ctx)
 	defer stop()

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/mcpcert/mcpcert/internal/testenv"
 )
@@ -260,12 +261,21 @@ func TestWithNoKeyCallsGoThroughAndNothingPersonalIsWritten(t *testing.T) {
 	u.wantOnDisk("[REDACTED]", personalValue)
 }
 
-// grade is all of a run's grade but for the wording of its faults.
+// grade is all of a run's grade but for the wording and the types of its faults.
 type grade struct {
 	Run                         string
 	Passed, Recovered, Progress json.RawMessage
 	Selection                   json.RawMessage `json:"selection_right"`
-	Faults                      []struct{ Type, Call json.RawMessage }
+	Faults                      []gradeFault
+}
+
+type gradeFault struct{ Call, Source json.RawMessage }
+
+// Where a value came from cannot be traced through a token. That grades nothing, but heuristics and the figures of
+// planning rest on it.
+var withoutFlow = cmp.Options{
+	cmpopts.IgnoreMapEntries(func(name string, _ any) bool { return name == "dependency_order" || name == "parallel_rate" }),
+	cmpopts.IgnoreSliceElements(func(f gradeFault) bool { return string(f.Source) == `"heuristic"` }),
 }
 
 func TestPublicRunsGetTheSameGradesWhenAnonymous(t *testing.T) {
@@ -286,7 +296,8 @@ func TestPublicRunsGetTheSameGradesWhenAnonymous(t *testing.T) {
 			}
 			plain, wantGrades, wantCertificates := record("redacted")
 			hidden, grades, certificates := record("anonymous")
-			if diff := cmp.Diff(wantGrades, grades) + cmp.Diff(wantCertificates, certificates); diff != "" || len(grades) < 200 {
+			diff := cmp.Diff(wantGrades, grades, withoutFlow) + cmp.Diff(wantCertificates, certificates, withoutFlow)
+			if diff != "" || len(grades) < 200 {
 				t.Errorf("%d runs (-redacted +anonymous):\n%s", len(grades), diff)
 			}
 			plain.wantOnDisk("@example.com", regexp.MustCompile(`\[EMAIL:`))

@@ -235,6 +235,8 @@ func TestCredentialsStayOutOfErrorsAndTheAddress(t *testing.T) {
 		if strings.Contains(said, "secret") || !strings.Contains(said, "refused") {
 			t.Error(said)
 		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		if got := c.header.Get("Authorization"); got != "Basic bWU6c2VjcmV0LTE=" {
 			t.Errorf("the user and password became %q", got)
 		}

@@ -76,6 +76,8 @@ type pieces struct {
 	// stream is the link of a body that may fall silent for hours, and otherwise nil.
 	stream *link
 	busy   bool
+	// short says that the whole body is less than bulky.
+	short bool
 	// admit, if set, is called before a buffer is taken.
 	admit func()
 }
@@ -87,6 +89,14 @@ func (p *pieces) next() ([]byte, error) {
 		if _, err := p.stream.in.Peek(1); err != nil && err != io.EOF {
 			return nil, err
 		}
+	}
+	if p.short || p.stream != nil && !p.busy && p.stream.in.Buffered() < bulky {
+		// A thousand replies at one instant would otherwise each hold a large buffer while they are recorded.
+		p.release()
+		small := make([]byte, bulky)
+		n, err := p.body.Read(small)
+		p.busy = n == bulky
+		return small[:n], err
 	}
 	if p.buffer == nil {
 		if p.admit != nil {

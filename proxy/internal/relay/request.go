@@ -54,9 +54,8 @@ func (x *Exchange) expectsContinue() bool {
 }
 
 func (x *Exchange) sendWhole(out Outbound, tap Tap) error {
-	buffer := buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(buffer)
-	n, err := io.ReadFull(x.Request.Body, buffer[:x.Request.ContentLength])
+	buffer := make([]byte, x.Request.ContentLength)
+	n, err := io.ReadFull(x.Request.Body, buffer)
 	tap.Write(buffer[:n])
 	tap.End(err)
 	if err != nil {

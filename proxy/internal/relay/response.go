@@ -64,7 +64,7 @@ func (x *Exchange) Relay(response *http.Response, tap Tap) {
 	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && !x.bodyReadWithin(0)
 	x.endResponseHead()
 
-	body := pieces{body: response.Body}
+	body := pieces{body: response.Body, short: !open && response.ContentLength < bulky}
 	if open {
 		body.stream = x.upstream.link
 	}
