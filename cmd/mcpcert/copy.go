@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,9 @@ func (a *app) copyStore(ctx context.Context, files []string) error {
 	}
 	from := ownPlace(filepath.Dir(to.journal))
 	if len(files) > 0 {
+		if strings.Contains(files[0], "://") { // it may hold a password, so it is not repeated
+			return errors.New("FILE is the SQLite store to copy from; give the URL to copy into with --store")
+		}
 		if from, err = from.inFile(files[0]); err != nil {
 			return err
 		}

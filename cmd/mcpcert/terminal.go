@@ -3,10 +3,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/report"
 )
+
+var mayHoldPassword = regexp.MustCompile(`\?|//.*:.*@`)
 
 // terminal says how to print for a person, and how they would start another command on the same data.
 func (a *app) terminal() report.Terminal {
@@ -14,7 +17,7 @@ func (a *app) terminal() report.Terminal {
 	if a.dataFlag != "" {
 		terminal.Flags = append(terminal.Flags, "--data", a.dataFlag)
 	}
-	if a.storeFlag != "" && !strings.ContainsAny(a.storeFlag, "@?") { // else it may hold a password
+	if a.storeFlag != "" && !mayHoldPassword.MatchString(a.storeFlag) {
 		terminal.Flags = append(terminal.Flags, "--store", a.storeFlag)
 	}
 	if a.configFlag != "" {
