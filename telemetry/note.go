@@ -66,3 +66,9 @@ type ToolHints struct {
 	Idempotent  Fact `json:"idempotentHint,omitzero"`
 	OpenWorld   Fact `json:"openWorldHint,omitzero"`
 }
+
+// ToolList is the tools of one server. Server is empty where nothing names it, as in a file of tools.
+type ToolList struct {
+	Server, Version string
+	Tools           []Tool
+}
