@@ -5,8 +5,10 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
@@ -82,7 +84,7 @@ func (s Settings) Expand() (server Server, err error) {
 		return values
 	}
 	path := func(name string) string {
-		if filepath.IsAbs(name) {
+		if filepath.IsAbs(name) || strings.HasPrefix(name, scratch) {
 			return name
 		}
 		return filepath.Join(filepath.Dir(s.At.File), name)
@@ -95,6 +97,22 @@ func (s Settings) Expand() (server Server, err error) {
 		server.Command = append(server.Command, text(word))
 	}
 	return server, err
+}
+
+// scratch stands for a folder of a trial's own, in a server's command, env and cwd.
+const scratch = "{scratch}"
+
+// InScratch returns the server with dir in the place of each {scratch}.
+func (s Server) InScratch(dir string) Server {
+	s.Command, s.Env = slices.Clone(s.Command), maps.Clone(s.Env)
+	for i, word := range s.Command {
+		s.Command[i] = strings.ReplaceAll(word, scratch, dir)
+	}
+	for name, value := range s.Env {
+		s.Env[name] = strings.ReplaceAll(value, scratch, dir)
+	}
+	s.Dir = strings.ReplaceAll(s.Dir, scratch, dir)
+	return s
 }
 
 // TLS returns what checks the server's certificate, or nil for the system's roots alone.

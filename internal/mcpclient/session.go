@@ -75,8 +75,8 @@ func (s *Session) open(ctx context.Context, version string, legacy bool) error {
 func (s *Session) transport(legacy bool) (transport.Interface, error) {
 	server := s.server
 	if server.URL == "" {
-		return transport.NewStdioWithOptions(server.Command[0], nil, server.Command[1:],
-			transport.WithCommandFunc(s.command), transport.WithCommandLogger(quiet)), nil
+		return tappedStdio{transport.NewStdioWithOptions(server.Command[0], nil, server.Command[1:],
+			transport.WithCommandFunc(s.command), transport.WithCommandLogger(quiet))}, nil
 	}
 	config, err := server.TLS()
 	if err != nil {
@@ -87,11 +87,13 @@ func (s *Session) transport(legacy bool) (transport.Interface, error) {
 		CheckRedirect: stayAtOrigin,
 	}
 	if legacy {
-		return transport.NewSSE(server.URL,
+		way, err := transport.NewSSE(server.URL,
 			transport.WithHTTPClient(web), transport.WithHeaders(server.Headers), transport.WithSSELogger(quiet))
+		return tappedSSE{way}, err
 	}
-	return transport.NewStreamableHTTP(server.URL,
+	way, err := transport.NewStreamableHTTP(server.URL,
 		transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(server.Headers), transport.WithHTTPLogger(quiet))
+	return tappedHTTP{way}, err
 }
 
 // stayAtOrigin keeps the configured headers, which are credentials, from any other server.

@@ -14,7 +14,16 @@ import (
 // ReadTools reads a list of tools: a tools/list result, the whole JSON-RPC reply, or a bare array, with each tool
 // as MCP, OpenAI or Anthropic defines one. Pages may follow each other.
 func ReadTools(r io.Reader, name string) ([]telemetry.Tool, error) {
-	list := toolList{names: map[string]bool{}}
+	return readTools(r, name, false)
+}
+
+// ReadToolsAsListed is ReadTools for a list that is to be examined: a name may repeat, and a schema be any JSON.
+func ReadToolsAsListed(r io.Reader, name string) ([]telemetry.Tool, error) {
+	return readTools(r, name, true)
+}
+
+func readTools(r io.Reader, name string, lenient bool) ([]telemetry.Tool, error) {
+	list := toolList{names: map[string]bool{}, lenient: lenient}
 	for o, err := range jsonfile.Objects(r, name) {
 		if err == nil {
 			err = o.SyntaxError()
@@ -51,8 +60,9 @@ type toolEntry struct {
 }
 
 type toolList struct {
-	tools []telemetry.Tool
-	names map[string]bool
+	tools   []telemetry.Tool
+	names   map[string]bool
+	lenient bool
 }
 
 // add takes the tools in v, which is a part of o.
@@ -83,11 +93,11 @@ func (l *toolList) unwrap(v value) ([]value, error) {
 		return nil, fmt.Errorf("the reply is an error: %.200s", e.Error.compact())
 	case e.Name == "":
 		return nil, errors.New(`has no "name"; expected {"tools": [{"name": …, "inputSchema": …}]}`)
-	case l.names[e.Name]:
+	case l.names[e.Name] && !l.lenient:
 		return nil, fmt.Errorf("%q is listed twice", e.Name)
 	}
 	input := e.InputSchema.or(e.AnthropicSchema).or(e.OpenAISchema)
-	if !input.absent() && !input.isObject() {
+	if !input.absent() && !input.isObject() && !l.lenient {
 		return nil, fmt.Errorf("the schema of %q %w", e.Name, input.isNot("an object"))
 	}
 	l.names[e.Name] = true
