@@ -28,18 +28,29 @@ func newAnthropic(e endpoint) api {
 }
 
 func (a *anthropicAPI) try(ctx context.Context, request Request) (Reply, *http.Response, error) {
-	var response *http.Response
-	message, err := a.service.New(ctx, anthropic.MessageNewParams{
-		Model: a.Name, MaxTokens: int64(a.Output),
+	message, response, err := a.send(ctx, anthropic.MessageNewParams{
 		System:   []anthropic.TextBlockParam{{Text: request.Instructions}},
 		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(request.Data))},
-	}, option.WithResponseInto(&response))
+	})
 	if err != nil {
 		return Reply{}, response, err
 	}
-	if message == nil || len(message.Content) == 0 && message.StopReason == "" {
-		return Reply{}, response, errNoMessage
+	return anthropicReply(message), response, nil
+}
+
+func (a *anthropicAPI) send(ctx context.Context, params anthropic.MessageNewParams) (
+	*anthropic.Message, *http.Response, error,
+) {
+	params.Model, params.MaxTokens = a.Name, int64(a.Output)
+	var response *http.Response
+	message, err := a.service.New(ctx, params, option.WithResponseInto(&response))
+	if err == nil && (message == nil || len(message.Content) == 0 && message.StopReason == "") {
+		err = errNoMessage
 	}
+	return message, response, err
+}
+
+func anthropicReply(message *anthropic.Message) Reply {
 	used, stop := message.Usage, message.StopReason
 	reply := Reply{
 		Refused: stop == anthropic.StopReasonRefusal,
@@ -51,5 +62,5 @@ func (a *anthropicAPI) try(ctx context.Context, request Request) (Reply, *http.R
 			reply.Text += block.Text
 		}
 	}
-	return reply, response, nil
+	return reply
 }

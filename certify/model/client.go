@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,26 +30,43 @@ type client struct {
 }
 
 func (c *client) Ask(ctx context.Context, request Request) (Reply, error) {
+	var reply Reply
+	err := c.retry(ctx, func(ctx context.Context) (response *http.Response, err error) {
+		reply, response, err = c.try(ctx, request)
+		return response, err
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	reply.Usage.Input = cmp.Or(max(reply.Usage.Input, 0), request.Tokens())
+	reply.Usage.Output = cmp.Or(max(reply.Usage.Output, 0), int64(len(reply.Text)/BytesAToken))
+	return reply, nil
+}
+
+// attempt sends a request once. The response is nil if none came.
+type attempt func(ctx context.Context) (*http.Response, error)
+
+func (c *client) retry(ctx context.Context, try attempt) error {
 	var pause time.Duration
 	for tries := 1; ; tries++ {
 		if err := c.wait(ctx, pause); err != nil {
-			return Reply{}, err
+			return err
 		}
-		reply, failed := c.once(ctx, request)
+		failed := c.once(ctx, try)
 		switch {
 		case failed == nil:
-			return reply, nil
+			return nil
 		case ctx.Err() != nil:
-			return Reply{}, ctx.Err()
+			return ctx.Err()
 		case failed.unusable:
-			return Reply{}, fmt.Errorf("%w: %s", ErrUnusable, failed.text)
+			return fmt.Errorf("%w: %s", ErrUnusable, failed.text)
 		case !failed.passing || c.retries == 0:
-			return Reply{}, failed
+			return failed
 		case failed.retryAfter > longestWait:
-			return Reply{}, fmt.Errorf("%w: %s; it asks for a wait of %s", ErrUnusable, failed.text,
+			return fmt.Errorf("%w: %s; it asks for a wait of %s", ErrUnusable, failed.text,
 				failed.retryAfter.Round(time.Second))
 		case tries > c.retries:
-			return Reply{}, fmt.Errorf("%w (tried %d times)", failed, tries)
+			return fmt.Errorf("%w (tried %d times)", failed, tries)
 		case failed.retryAfter > 0:
 			pause = 0
 			c.holdAll(failed.retryAfter)
@@ -59,19 +77,17 @@ func (c *client) Ask(ctx context.Context, request Request) (Reply, error) {
 	}
 }
 
-func (c *client) once(ctx context.Context, request Request) (Reply, *failure) {
+func (c *client) once(ctx context.Context, try attempt) *failure {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	reply, response, err := c.try(ctx, request) //nolint:bodyclose // the SDK has read and closed it
+	response, err := try(ctx) //nolint:bodyclose // the SDK has read and closed it
 	if err != nil {
 		failed := c.explain(response, err)
 		c.reached.CompareAndSwap(false, response != nil && !failed.unusable)
-		return Reply{}, failed
+		return failed
 	}
 	c.reached.Store(true)
-	reply.Usage.Input = cmp.Or(max(reply.Usage.Input, 0), request.Tokens())
-	reply.Usage.Output = cmp.Or(max(reply.Usage.Output, 0), int64(len(reply.Text)/BytesAToken))
-	return reply, nil
+	return nil
 }
 
 func (c *client) holdAll(wait time.Duration) {

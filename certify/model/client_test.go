@@ -12,6 +12,7 @@ import (
 
 // limited answers 429, with each header in turn, and then succeeds. It notes when it was tried.
 type limited struct {
+	api
 	headers []http.Header
 	start   time.Time
 	tried   chan time.Duration

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpcert/mcpcert/internal/termtext"
@@ -22,6 +23,7 @@ type failure struct {
 	text       string
 	passing    bool // another try may work
 	unusable   bool // no request will
+	tooLong    bool // for the model's context
 	retryAfter time.Duration
 }
 
@@ -33,6 +35,11 @@ var (
 	badSetup = regexp.MustCompile(`(?i)model_not_found|(invalid|unknown|not a valid) model|` +
 		`model\b[^.]{0,80}(not found|does not exist)|(invalid|valid|incorrect)[ _]api[ _]key|api key not valid`)
 )
+
+var contextFull = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)context[ _](length|window|size|limit)|(prompt|input) is too long|` +
+		`exceeds the maximum number of tokens|longer than the maximum model length`)
+})
 
 func (c *client) explain(response *http.Response, err error) *failure {
 	if response != nil && response.StatusCode >= http.StatusMultipleChoices {
@@ -79,6 +86,7 @@ func (c *client) refusal(response *http.Response) *failure {
 		f.passing, f.retryAfter = true, retryAfter(response.Header)
 	default:
 		f.unusable = badSetup.Match(body)
+		f.tooLong = status == http.StatusRequestEntityTooLarge || contextFull().Match(body)
 	}
 	return f
 }

@@ -45,12 +45,21 @@ type Usage struct {
 // api makes one try. The response is nil if none came.
 type api interface {
 	try(ctx context.Context, request Request) (Reply, *http.Response, error)
+	next(ctx context.Context, conversation *Conversation) (*Turn, *http.Response, error)
 }
 
 var errNoMessage = errors.New("it holds no message")
 
 // New returns a client of the model. It sends nothing yet.
 func New(settings Settings) (Client, error) {
+	c, err := newClient(settings)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func newClient(settings Settings) (*client, error) {
 	e, err := settings.endpoint()
 	if err != nil {
 		return nil, err

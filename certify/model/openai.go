@@ -32,10 +32,23 @@ func newOpenAI(e endpoint) api {
 }
 
 func (o *openAI) try(ctx context.Context, request Request) (Reply, *http.Response, error) {
-	params := openai.ChatCompletionNewParams{Model: o.Name, Messages: []openai.ChatCompletionMessageParamUnion{
-		openai.SystemMessage(request.Instructions), openai.UserMessage(request.Data),
-	}}
-	newLimit := o.newLimit.Load()
+	completion, response, err := o.send(ctx, openai.ChatCompletionNewParams{
+		Messages: []openai.ChatCompletionMessageParamUnion{
+			openai.SystemMessage(request.Instructions), openai.UserMessage(request.Data),
+		},
+	})
+	if err != nil {
+		return Reply{}, response, err
+	}
+	return openAIReply(completion), response, nil
+}
+
+// send returns a completion that has a choice.
+func (o *openAI) send(ctx context.Context, asked openai.ChatCompletionNewParams) (
+	*openai.ChatCompletion, *http.Response, error,
+) {
+	params, newLimit := asked, o.newLimit.Load()
+	params.Model = o.Name
 	if newLimit {
 		params.MaxCompletionTokens = openai.Int(int64(o.Output))
 	} else {
@@ -46,19 +59,20 @@ func (o *openAI) try(ctx context.Context, request Request) (Reply, *http.Respons
 	if refusal, ok := errors.AsType[*openai.Error](err); ok && !newLimit &&
 		strings.Contains(refusal.Message, "max_completion_tokens") {
 		o.newLimit.Store(true)
-		return o.try(ctx, request)
+		return o.send(ctx, asked)
 	}
-	if err != nil {
-		return Reply{}, response, err
+	if err == nil && (completion == nil || len(completion.Choices) == 0) {
+		err = errNoMessage
 	}
-	if completion == nil || len(completion.Choices) == 0 {
-		return Reply{}, response, errNoMessage
-	}
+	return completion, response, err
+}
+
+func openAIReply(completion *openai.ChatCompletion) Reply {
 	choice := completion.Choices[0]
 	return Reply{
 		Text:    choice.Message.Content,
 		Refused: choice.Message.Refusal != "" || choice.FinishReason == "content_filter",
 		CutOff:  choice.FinishReason == "length",
 		Usage:   Usage{completion.Usage.PromptTokens, completion.Usage.CompletionTokens},
-	}, response, nil
+	}
 }

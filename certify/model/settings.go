@@ -25,6 +25,7 @@ type fields struct {
 	MaxTokens int              `yaml:"max_tokens"` // of a reply
 	Timeout   time.Duration    `yaml:"timeout"`    // of one try
 	Retries   int              `yaml:"retries"`
+	Price     *price           `yaml:"price"`
 }
 
 // vendor is the maker of an API.
