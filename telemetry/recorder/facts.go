@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mcpcert/mcpcert/internal/schema"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/recorder/internal/catalog"
-	"github.com/mcpcert/mcpcert/telemetry/recorder/internal/schema"
 )
 
 // refused reports whether the server answered, and said no.

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpcert/mcpcert/internal/schema"
 	"github.com/mcpcert/mcpcert/telemetry"
-	"github.com/mcpcert/mcpcert/telemetry/recorder/internal/schema"
 )
 
 // Tool is a listed tool.
