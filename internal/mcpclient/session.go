@@ -27,6 +27,8 @@ import (
 type Session struct {
 	*client.Client
 	Server mcp.Implementation
+	// Instructions are what the server says of how to use it.
+	Instructions string
 
 	server Server
 	cmd    *exec.Cmd
@@ -68,7 +70,7 @@ func (s *Session) open(ctx context.Context, version string, legacy bool) error {
 		_ = s.Close()
 		return err
 	}
-	s.Server = welcome.ServerInfo
+	s.Server, s.Instructions = welcome.ServerInfo, welcome.Instructions
 	return nil
 }
 
