@@ -24,11 +24,16 @@ type Request struct {
 	MaxTokens    int
 	NewLimit     bool            // as max_completion_tokens
 	Gone         <-chan struct{} // closed when the client gives up
+
+	Tools   []Tool
+	Turn    int      // how many turns the model has had in this conversation
+	Results []Result // of all its calls so far
 }
 
 // Reply is what the server answers. With a Status, Text is the message of an error.
 type Reply struct {
 	Text            string
+	Calls           []Call
 	Refused, CutOff bool
 	Status          int
 	Code            string
@@ -71,15 +76,16 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-func (s *Server) handler(body func(Reply) string) http.HandlerFunc {
+func (s *Server) handler(body func(Reply, int) string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		reply := s.answer(s.read(r))
+		request := s.read(r)
+		reply := s.answer(request)
 		w.Header().Set("Content-Type", "application/json")
 		for name := range reply.Header {
 			w.Header().Set(name, reply.Header.Get(name))
 		}
 		w.WriteHeader(cmp.Or(reply.Status, http.StatusOK))
-		fmt.Fprint(w, cmp.Or(reply.Raw, body(reply)))
+		fmt.Fprint(w, cmp.Or(reply.Raw, body(reply, request.Turn)))
 	}
 }
 
@@ -103,10 +109,8 @@ func (s *Server) read(r *http.Request) Request {
 		System    content
 		MaxTokens int `json:"max_tokens"`
 		NewLimit  int `json:"max_completion_tokens"`
-		Messages  []struct {
-			Role    string
-			Content content
-		}
+		Messages  []wireMessage
+		Tools     []wireTool
 	}
 	if err := json.NewDecoder(r.Body).Decode(&body); err != nil && r.Context().Err() == nil {
 		s.t.Errorf("the request to %s is not of the API: %v", r.URL, err)
@@ -116,13 +120,19 @@ func (s *Server) read(r *http.Request) Request {
 	}
 	said := map[string]string{"system": string(body.System)}
 	for _, message := range body.Messages {
-		said[message.Role] += string(message.Content)
+		var text content
+		if err := json.Unmarshal(message.Content, &text); err != nil {
+			s.t.Errorf("the content of a message is not of the API: %v", err)
+		}
+		said[message.Role] += string(text)
 	}
+	turn, results := s.readTurns(body.Messages)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, Request{
 		Number: len(s.requests) + 1, Header: r.Header, Model: body.Model, System: said["system"], User: said["user"],
 		MaxTokens: body.MaxTokens + body.NewLimit, NewLimit: body.NewLimit > 0, Gone: r.Context().Done(),
+		Tools: s.readTools(body.Tools), Turn: turn, Results: results,
 	})
 	return s.requests[len(s.requests)-1]
 }
@@ -132,7 +142,7 @@ func quote(text string) []byte {
 	return data
 }
 
-func openAIBody(r Reply) string {
+func openAIBody(r Reply, turn int) string {
 	said, stop := fmt.Sprintf(`"content":%s,"refusal":null`, quote(r.Text)), "stop"
 	switch {
 	case r.Status != 0:
@@ -141,13 +151,18 @@ func openAIBody(r Reply) string {
 		said = `"content":null,"refusal":"No."`
 	case r.CutOff:
 		stop = "length"
+	case len(r.Calls) > 0:
+		stop = "tool_calls"
+	}
+	if len(r.Calls) > 0 {
+		said += openAICalls(r.Calls, turn)
 	}
 	return fmt.Sprintf(`{"id":"c1","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,`+
 		`"message":{"role":"assistant",%s},"finish_reason":%q}],"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`,
 		said, stop, InputTokens, OutputTokens)
 }
 
-func anthropicBody(r Reply) string {
+func anthropicBody(r Reply, turn int) string {
 	stop := "end_turn"
 	switch {
 	case r.Status != 0:
@@ -156,8 +171,11 @@ func anthropicBody(r Reply) string {
 		stop = "refusal"
 	case r.CutOff:
 		stop = "max_tokens"
+	case len(r.Calls) > 0:
+		stop = "tool_use"
 	}
 	return fmt.Sprintf(`{"id":"m1","type":"message","role":"assistant","model":"m","content":[`+
-		`{"type":"thinking","thinking":"Hm.","signature":"s"},{"type":"text","text":%s}],`+
-		`"stop_reason":%q,"usage":{"input_tokens":%d,"output_tokens":%d}}`, quote(r.Text), stop, InputTokens, OutputTokens)
+		`{"type":"thinking","thinking":"Hm.","signature":"s"},{"type":"text","text":%s}%s],`+
+		`"stop_reason":%q,"usage":{"input_tokens":%d,"output_tokens":%d}}`,
+		quote(r.Text), anthropicCalls(r.Calls, turn), stop, InputTokens, OutputTokens)
 }
