@@ -1,9 +1,6 @@
 package certify
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,20 +15,14 @@ type serverTool struct{ server, tool string }
 // listedTools are the tools that servers listed to a release, each as it was last defined.
 type listedTools map[serverTool]telemetry.Tool
 
-func readListedTools(ctx context.Context, store telemetry.Store, agent, release string) (listedTools, error) {
+func indexTools(lists []telemetry.ToolList) listedTools {
 	listed := listedTools{}
-	filter := telemetry.Filter{Labels: telemetry.Labels{Agent: agent, Release: release}}
-	for note, err := range store.Notes(ctx, telemetry.NoteTools, filter) {
-		if err != nil {
-			return nil, fmt.Errorf("reading tool lists: %w", err)
-		}
-		var tools []telemetry.Tool
-		_ = json.Unmarshal(note.Body, &tools) // a list that cannot be read names no tool
-		for _, tool := range tools {
-			listed[serverTool{note.Server, tool.Name}] = tool
+	for _, list := range lists {
+		for _, tool := range list.Tools {
+			listed[serverTool{list.Server, tool.Name}] = tool
 		}
 	}
-	return listed, nil
+	return listed
 }
 
 // strangers returns the suite's names for tools that are not listed, each with what it may have meant. A pattern is

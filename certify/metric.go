@@ -67,6 +67,7 @@ const (
 	knownToolRate        = "known_tool_rate"
 	validArgumentRate    = "valid_argument_rate"
 	argumentAccuracy     = "argument_accuracy"
+	lintErrors           = "lint_errors"
 	errorRate            = "error_rate"
 	unrecoveredErrorRate = "unrecovered_error_rate"
 	latencyP50           = "latency_p50"
@@ -106,6 +107,7 @@ var definitions = []definition{
 	{knownToolRate, ToolSelection, Rate, Higher, new(0.95), true},
 	{validArgumentRate, Invocation, Rate, Higher, new(0.95), true},
 	{argumentAccuracy, Invocation, Rate, Higher, nil, false},
+	{lintErrors, Invocation, Count, Lower, nil, false},
 	{errorRate, Reliability, Rate, Lower, new(0.05), true},
 	{unrecoveredErrorRate, Reliability, Rate, Lower, nil, true},
 	{latencyP50, Latency, Seconds, Lower, nil, true},

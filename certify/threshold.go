@@ -87,8 +87,10 @@ func (t Thresholds) decode(name string, n *yamlfile.Node) (err error) {
 		threshold.Value, err = decodeSeconds(n)
 	case d.unit == Mean:
 		threshold.Value, err = decodeMean(n)
+	case name == lintErrors:
+		threshold.Value, err = decodeCount(n, "errors")
 	default:
-		threshold.Value, err = decodeCount(n)
+		threshold.Value, err = decodeCount(n, "runs")
 	}
 	t[name] = threshold
 	return err
@@ -141,10 +143,10 @@ func decodeMean(n *yamlfile.Node) (float64, error) {
 	return mean, nil
 }
 
-func decodeCount(n *yamlfile.Node) (float64, error) {
+func decodeCount(n *yamlfile.Node, things string) (float64, error) {
 	count := -1
 	if err := n.Decode(&count); err != nil || count < 0 {
-		return 0, n.MustBe("a number of runs, or off")
+		return 0, n.MustBe("a number of " + things + ", or off")
 	}
 	return float64(count), nil
 }

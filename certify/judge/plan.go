@@ -4,13 +4,13 @@ package judge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/mcpcert/mcpcert/certify/internal/listed"
 	"github.com/mcpcert/mcpcert/certify/model"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -100,23 +100,19 @@ func (p *Plan) readReleases(ctx context.Context) error {
 	}
 	for _, release := range releases {
 		p.counts.Runs += int(release.Runs)
-		listed := map[string]tool{}
-		labels := telemetry.Labels{Agent: release.Agent, Release: release.Release}
-		for note, err := range p.store.Notes(ctx, telemetry.NoteTools, telemetry.Filter{Labels: labels}) {
-			if err != nil {
-				return fmt.Errorf("reading tool lists: %w", err)
-			}
-			var tools []telemetry.Tool
-			if note.Agent != labels.Agent || note.Release != labels.Release || json.Unmarshal(note.Body, &tools) != nil {
-				continue
-			}
-			for _, t := range tools {
-				listed[note.Server+"/"+t.Name] = tool{note.Server, t.Name, t.Description, value(t.InputSchema)}
+		lists, err := listed.Read(ctx, p.store, release.Agent, release.Release)
+		if err != nil {
+			return err
+		}
+		offered := map[string]tool{}
+		for _, list := range lists {
+			for _, t := range list.Tools {
+				offered[list.Server+"/"+t.Name] = tool{list.Server, t.Name, t.Description, value(t.InputSchema)}
 			}
 		}
 		key := [2]string{release.Agent, release.Release}
-		for _, name := range slices.Sorted(maps.Keys(listed)) {
-			p.tools[key] = append(p.tools[key], listed[name])
+		for _, name := range slices.Sorted(maps.Keys(offered)) {
+			p.tools[key] = append(p.tools[key], offered[name])
 		}
 	}
 	return nil

@@ -24,9 +24,9 @@ type Pair struct {
 const (
 	// mostAlike bounds the pairs that a tool starts, since n copies of a description are n² pairs.
 	mostAlike = 5
-	// How alike two descriptions must be, where one tool's name sets it apart and where neither's does.
-	alikeIfOneStandsOut = 0.6
-	alikeIfNoneDoes     = 0.45
+	// How alike two descriptions must be, where the names are of one thing and where they are not.
+	alikeWithNames = 0.4
+	alikeAlone     = 0.85
 )
 
 // Confusable returns the tools that look alike, on one server or across them, in the order of the lists.
@@ -52,6 +52,9 @@ type profile struct {
 	Ref
 	description string
 	name, gist  []string  // the terms of its name, and of its description's opening
+	core        []string  // the terms of its name that gist bears out, which a server's prefix is not
+	action      string    // such as get or delete; empty if not known
+	subject     string    // what it acts on
 	weights     []float64 // of gist: a unit vector in which rare terms weigh most
 }
 
@@ -64,6 +67,10 @@ func profiles(lists []telemetry.ToolList) (all []*profile) {
 				continue
 			}
 			p.name, p.gist = terms(tool.Name), terms(opening(tool.Description))
+			p.core = slices.DeleteFunc(slices.Clone(p.name), func(term string) bool {
+				return !slices.Contains(p.gist, term) || among(actions, term) || among(vagueNouns, term)
+			})
+			p.action, p.subject = cmp.Or(action(tool.Name), action(opening(tool.Description))), subject(tool.Name)
 			seen[p.Ref], all = true, append(all, p)
 			for _, term := range p.gist {
 				uses[term]++
@@ -94,14 +101,17 @@ func resemblance(a, b *profile) (reason string, likeness float64) {
 		return "it has the same description", 2
 	case len(a.name) > 0 && slices.Equal(a.name, b.name) && !mirrored(a.Tool, b.Tool):
 		return "its name says the same", 1 + likeness
-	case likeness < alikeIfNoneDoes || slices.Equal(a.name, b.name):
+	case likeness < alikeWithNames || a.action != b.action || slices.Equal(a.name, b.name):
 		return "", 0
 	}
-	switch aStands, bStands := a.standsOutFrom(b), b.standsOutFrom(a); {
-	case aStands && bStands, (aStands || bStands) && likeness < alikeIfOneStandsOut:
-		return "", 0
+	aWithin, bWithin := a.within(b), b.within(a)
+	switch {
+	case aWithin && bWithin, (aWithin || bWithin) && a.subject == b.subject:
+		return "its name and description say much the same", likeness
+	case likeness >= alikeAlone && (len(a.core) == 0 || len(b.core) == 0):
+		return "its description says much the same", likeness
 	}
-	return "its name and description say much the same", likeness
+	return "", 0
 }
 
 // mirrored tells names whose order of words is their meaning, such as csv_to_json and json_to_csv.
@@ -111,12 +121,39 @@ func mirrored(a, b string) bool {
 	return !slices.Equal(first, second) && slices.ContainsFunc(first, directed) && slices.ContainsFunc(second, directed)
 }
 
-// standsOutFrom reports whether p's name has a word that its description bears out, and that other's name lacks.
-// A prefix that only names a server is no such word.
-func (p *profile) standsOutFrom(other *profile) bool {
-	return slices.ContainsFunc(p.name, func(term string) bool {
-		return slices.Contains(p.gist, term) && !slices.Contains(other.name, term) && !slices.Contains(other.gist, term)
-	})
+// within reports whether other's name has all that is telling in p's.
+func (p *profile) within(other *profile) bool {
+	lacks := func(term string) bool { return !slices.Contains(other.name, term) }
+	return len(p.core) > 0 && !slices.ContainsFunc(p.core, lacks)
+}
+
+const (
+	actions    = " get list search create update delete run write move send drop reset "
+	vagueNouns = " detail info information data content tool api mcp "
+)
+
+func action(text string) string {
+	for _, word := range words(text) {
+		if verb := commonVerb(singular(word)); among(actions, verb) {
+			return verb
+		}
+	}
+	return ""
+}
+
+// subject returns a name's last noun before any preposition: get_issue_comments is about comments, and not about
+// issues, but read_text_file and read_file_with_size are both about files.
+func subject(name string) (noun string) {
+	for _, word := range words(name) {
+		term := commonVerb(singular(word))
+		if noun != "" && among(" with by for to from in of ", word) {
+			break
+		}
+		if !among(actions, term) && !among(vagueNouns, term) {
+			noun = term
+		}
+	}
+	return noun
 }
 
 func cosine(a, b *profile) (sum float64) {

@@ -105,6 +105,13 @@ func (f facets) described() bool {
 	return f.some(func(n node) bool { return !blank(n.text("description")) })
 }
 
+// within returns those that are written inside n, and not in a definition that it refers to.
+func (f facets) within(n node) facets {
+	return slices.DeleteFunc(slices.Clone(f), func(inner node) bool {
+		return !strings.HasPrefix(inner.pointer+"/", n.pointer+"/")
+	})
+}
+
 // declare reports whether any of them has a property of this name.
 func (f facets) declare(name string) bool {
 	return f.some(func(n node) bool { return n.at("properties").has(name) })

@@ -93,10 +93,12 @@ func (w *walk) visitProperty(parent, name string, all facets) {
 	switch {
 	case all[0].value == false: // it may not be given
 		return
-	case all.described():
-	case parent == "":
+	case parent == "" && !all.described():
 		w.report(rule{undescribedParameter, Warning, fix}, path, "parameter %q has no description", path)
-	case !all.have("const"):
+	case parent == "" && !all.within(all[0]).described(): // "from" and "to" may both be an Address
+		w.report(rule{undescribedParameter, Warning, fix}, path,
+			"parameter %q has no description of its own, only that of its type", path)
+	case !all.described() && !all.have("const"):
 		w.report(rule{undescribedField, Info, fix}, path, "field %q has no description", path)
 	}
 	w.checkShape(path, all)

@@ -81,7 +81,9 @@ func opening(description string) string {
 
 // mentions reports whether text has name in it as a whole identifier.
 func mentions(text, name string) bool {
-	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r) }
+	separates := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
+	}
 	for word := range strings.FieldsFuncSeq(text, separates) {
 		if strings.TrimRight(word, ".") == name {
 			return true
