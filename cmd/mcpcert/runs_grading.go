@@ -30,21 +30,29 @@ func (a *app) newGraders(suitePath string) (g *graders, err error) {
 }
 
 func (g *graders) grade(run *telemetry.Run) (grade.Grade, error) {
-	grader, known := g.byAgent[run.Agent]
+	grader, err := g.of(run.Agent)
+	if err != nil {
+		return grade.Grade{}, err
+	}
+	return grader.Grade(run), nil
+}
+
+func (g *graders) of(agent string) (grade.Grader, error) {
+	grader, known := g.byAgent[agent]
 	if !known {
-		settings := g.config.forAgent(run.Agent)
+		settings := g.config.forAgent(agent)
 		tasks, err := g.suite(settings.Suite)
 		if err == nil {
 			err = settings.Rules.Compile()
 		}
 		if err != nil {
-			return grade.Grade{}, err
+			return grader, err
 		}
 		grader = settings.Grader(tasks)
 		grader.Keys = g.keys
-		g.byAgent[run.Agent] = grader
+		g.byAgent[agent] = grader
 	}
-	return grader.Grade(run), nil
+	return grader, nil
 }
 
 func (g *graders) suite(configured string) (tasks *suite.Suite, err error) {

@@ -10,5 +10,6 @@ func newTasksCommand(a *app) *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newTasksImportCommand(a))
+	cmd.AddCommand(newTasksFromRunCommand(a), newTasksCheckCommand(a))
 	return cmd
 }
