@@ -55,6 +55,7 @@ type wireBlock struct {
 
 // readTools fails the test for what the APIs refuse.
 func (s *Server) readTools(offered []wireTool) (tools []Tool) {
+	legal := regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 	for _, t := range offered {
 		schema := t.InputSchema
 		if t.Type == "function" {
@@ -67,8 +68,7 @@ func (s *Server) readTools(offered []wireTool) (tools []Tool) {
 		if json.Unmarshal(schema, &top) != nil || top.Type != "object" || len(top.AllOf)+len(top.AnyOf)+len(top.OneOf) > 0 {
 			s.t.Errorf("the schema of %s is not plainly of an object: %s", t.Name, schema)
 		}
-		legal, _ := regexp.MatchString(`^[a-zA-Z0-9_-]{1,64}$`, t.Name)
-		if !legal || slices.ContainsFunc(tools, func(other Tool) bool { return other.Name == t.Name }) {
+		if !legal.MatchString(t.Name) || slices.ContainsFunc(tools, func(other Tool) bool { return other.Name == t.Name }) {
 			s.t.Errorf("the name %q is illegal, or taken", t.Name)
 		}
 		tools = append(tools, Tool{t.Name, t.Description, string(schema)})

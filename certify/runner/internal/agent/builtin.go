@@ -58,7 +58,7 @@ func (b BuiltIn) work(ctx context.Context, conversation *model.Conversation, too
 		switch {
 		case err != nil && ctx.Err() != nil:
 			o.Failure = outOfTime
-			return nil
+			return nil //nolint:nilerr // a failed run, not a void trial
 		case errors.Is(err, model.ErrContextFull):
 			o.Failure = err.Error()
 			return nil

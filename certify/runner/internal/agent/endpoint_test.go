@@ -52,7 +52,7 @@ func TestAnEndpointsReplies(t *testing.T) {
 		{200, asJSON, `"hello"`, "done: p / hello"},
 		{200, asJSON, `{"choices":[{"message":{"content":"hello"},"finish_reason":"stop"}]}`, "done: p / hello"},
 		{204, asJSON, "", "done: p / "},
-		{200, asJSON, `{"choices":[{"message":{"content":"he"},"finish_reason":"length"}]}`, "failed: the agent ran out of tokens"},
+		{200, asJSON, `{"choices":[{"finish_reason":"length"}]}`, "failed: the agent ran out of tokens"},
 		{200, asJSON, `{"answer":"so far","finished":false}`, "failed: the agent said that it did not finish"},
 		{200, "text/plain", strings.Repeat("x", maxReply+1), "failed: the agent's reply is longer than 16 MiB"},
 		{500, "text/plain", "boom " + secret, "failed: the agent answered HTTP 500 Internal Server Error: boom"},

@@ -80,7 +80,9 @@ func untilExpired(t *testing.T) (context.Context, func()) {
 	return expiring{ctx}, expire
 }
 
-func startModel(t *testing.T, api string, answer func(modeltest.Request) modeltest.Reply) (model.Settings, *modeltest.Server) {
+func startModel(t *testing.T, api string, answer func(modeltest.Request) modeltest.Reply) (
+	model.Settings, *modeltest.Server,
+) {
 	t.Helper()
 	served := modeltest.Start(t, answer)
 	text := fmt.Sprintf("{api: %s, url: %q, name: m, retries: 0, price: {input: 1000, output: 0}}", api, served.URL)

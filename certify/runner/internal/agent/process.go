@@ -51,8 +51,11 @@ func runProcess(ctx context.Context, cmd *exec.Cmd, input string) (ending, error
 		_, _ = io.WriteString(stdin, input) // it need not be read
 		_ = stdin.Close()
 	}()
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // ProcessState says how it ended
+	}()
 	stopped := false
 	select {
 	case <-exited:
