@@ -12,11 +12,12 @@ import (
 // tool is a listed tool, with its schemas read.
 type tool struct {
 	telemetry.Tool
-	server string
-	ref    string // what a suite calls it: its name, or server/name where two servers have that name
-	reads  bool
-	input  *schema
-	unfit  error // why no task can expect it
+	server  string
+	ref     string // what a suite calls it: its name, or server/name where two servers have that name
+	reads   bool
+	input   *schema
+	meaning meaning
+	unfit   error // why no task can expect it
 }
 
 // catalog is every tool of every server, in the order listed.
@@ -29,7 +30,7 @@ func newCatalog(o Options) (c catalog) {
 			if key := [2]string{list.Server, listed.Name}; !seen[key] {
 				seen[key] = true
 				servers[listed.Name]++
-				c = append(c, &tool{Tool: listed, server: list.Server, ref: listed.Name})
+				c = append(c, &tool{Tool: listed, server: list.Server, ref: listed.Name, meaning: meaningOf(listed.Name)})
 			}
 		}
 	}

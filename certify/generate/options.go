@@ -21,7 +21,7 @@ type Options struct {
 	Prompts []string
 	// ReadsOnly says which tools change nothing. With nil, those are the tools whose readOnlyHint says so.
 	ReadsOnly func(server string, tool telemetry.Tool) bool
-	// Probe calls a tool and returns its result, or an error if the call failed. It is given only tools that
+	// Probe calls a tool and returns its result as it was sent, or an error. It is given only tools that
 	// read. With nil, nothing is called.
 	Probe func(ctx context.Context, server, tool string, arguments json.RawMessage) (json.RawMessage, error)
 	// Curveballs adds tasks in which a tool is made to fail.
@@ -35,6 +35,8 @@ type Result struct {
 	Skipped []Skipped
 	// Untried are the ids of the tasks that rest on invented values, which the server may not take.
 	Untried []string
+	// Unset are the traps that these tools do not allow.
+	Unset []suite.Trap
 }
 
 // Skipped is a tool that got no task.

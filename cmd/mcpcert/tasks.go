@@ -9,7 +9,7 @@ func newTasksCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newTasksImportCommand(a))
+	cmd.AddCommand(newTasksGenerateCommand(a), newTasksImportCommand(a))
 	cmd.AddCommand(newTasksFromRunCommand(a), newTasksCheckCommand(a))
 	return cmd
 }
