@@ -14,6 +14,7 @@ type evidence struct {
 	graded     *gradedRuns
 	ruled      *ruledRuns
 	unlabelled int64
+	mirrorGaps int64
 	listed     listedTools
 }
 
@@ -58,7 +59,7 @@ func (a *assessment) describe(r Request) *Certificate {
 		Schema: schema, Agent: f.Agent, Release: f.Release, Runs: t.Runs, Calls: t.Calls,
 		Grading: a.graded.Grading, FailedTasks: failed[:min(len(failed), mostRows)],
 		Tools: toolTable(t.Tools), Errors: errorTable(t.Errors), Guesses: guessTable(a.graded.guesses),
-		Gaps:      Gaps{Lost: t.Lost, Unknown: t.Unknown, SilentWriters: t.SilentWriters},
+		Gaps:      Gaps{Lost: t.Lost, Unknown: t.Unknown, Mirror: a.mirrorGaps, SilentWriters: t.SilentWriters},
 		Fallbacks: Fallbacks(t.Fallbacks), Sources: t.Sources,
 		Window: Window{Since: ifGiven(f.Since), Until: ifGiven(f.Until), First: t.First.UTC(), Last: t.Last.UTC()},
 		Scope:  Scope{Run: f.Run, Task: f.Task, Server: f.Server, Source: f.Source},

@@ -61,7 +61,7 @@ func (a *assessment) checkCall(m *Metric, metric string, counts telemetry.Counts
 		}
 		a.callRate(m, failed, counts.Unknown)
 		m.Evidence = fmt.Sprintf("%s of %s", wording.Number(failed.Hits), wording.Count(m.N, "call"))
-		a.explainNoCalls(m, "no call has a known outcome", adviceGap)
+		a.explainNoCalls(m, "no call has a known outcome", a.callGap(counts.Unknown).advice...)
 		m.adviseOnFail("Mend the commonest errors. List one that is a tool's normal answer under its expected_errors.")
 	default:
 		a.checkLatency(m, metric, counts)
@@ -99,9 +99,7 @@ func (a *assessment) callRate(m *Metric, share telemetry.Share, unknown int64) {
 // callGap is the calls that were lost, and so many more whose outcome is not known.
 func (a *assessment) callGap(unknown int64) gap {
 	missing := gap{absent: float64(a.tally.Lost + unknown)}
-	if missing.absent > 0 {
-		missing.add("the recording has a gap of "+wording.Count(a.tally.Lost+unknown, "call"), adviceGap)
-	}
+	a.explainGap(&missing, unknown)
 	return missing
 }
 

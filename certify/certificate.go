@@ -140,6 +140,8 @@ type Gaps struct {
 	Lost          int64 `json:"lost"`    // calls that could not be recorded
 	Unknown       int64 `json:"unknown"` // calls whose outcome is not known
 	SilentWriters int64 `json:"silent_writers"`
+	// Mirror are those of the Unknown that a mock had no answer to.
+	Mirror int64 `json:"mirror,omitempty"`
 	// UnlabelledRuns could be this release's, but lack an agent or a release, and so are in no certificate.
 	UnlabelledRuns int64 `json:"unlabelled_runs"`
 }

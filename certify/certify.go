@@ -90,8 +90,11 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if err != nil {
 		return nil, err
 	}
-	c := assess(r, plan, evidence{tally: tally, graded: graded, ruled: ruled, unlabelled: unlabelled, listed: listed})
-	return c, nil
+	e := evidence{tally: tally, graded: graded, ruled: ruled, unlabelled: unlabelled, listed: listed}
+	if e.mirrorGaps, err = countMirrorGaps(ctx, store, r.Filter, tally); err != nil {
+		return nil, err
+	}
+	return assess(r, plan, e), nil
 }
 
 // countUnlabelled counts the runs that could be the release's, but name no agent or no release. They are often its

@@ -24,6 +24,7 @@ type gradedRuns struct {
 	whyUngraded string
 	tokenRuns   int64 // in which a token left a comparison open
 	tokenDoubt  grade.TokenDoubt
+	mirrorRuns  int64 // that a gap in a mock's mirror left ungraded
 
 	progress     float64
 	progressRuns int64
@@ -106,6 +107,9 @@ func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
 	}
 	if result.Tokens.Why != "" {
 		g.tokenRuns, g.tokenDoubt = g.tokenRuns+1, g.tokenDoubt.Or(result.Tokens)
+	}
+	if result.MirrorGap > 0 {
+		g.mirrorRuns++
 	}
 	if result.Recovered {
 		g.Recovered++

@@ -48,7 +48,8 @@ func (a *assessment) warnings(c *Certificate, tasks *suite.Suite) []string {
 func (a *assessment) warnOfGaps(w *warnings) {
 	t := a.tally
 	w.about(t.Lost, "call", "%s could not be recorded.")
-	w.about(t.Unknown, "call", "The outcome of %s is not known: mcpcert calls --outcome unknown lists them.")
+	w.about(t.Unknown-a.mirrorGaps, "call", "The outcome of %s is not known: mcpcert calls --outcome unknown lists them.")
+	a.warnOfMirror(w)
 	w.about(t.SilentWriters, "recorder", "%s fell silent without closing, so calls may be missing.")
 	w.about(t.Startups.Unanswered, "start", "The server never answered after %s.")
 	if t.KnownTool.N > 0 {

@@ -2,7 +2,7 @@ package telemetry
 
 // A mock says what it is in its replies, where a proxy reads it in passing.
 const (
-	// MockVersion is the version in a mock's serverInfo. Its name is that of the server that it mirrors.
+	// MockVersion is the version in a mock's serverInfo, and the start of its sessions' ids.
 	MockVersion = "mcpcert-mock"
 	// MirrorGap is the ErrorType of a call that a mock had no answer to. Its outcome is Unknown.
 	MirrorGap = "mirror_gap"

@@ -33,6 +33,8 @@ type Grade struct {
 	SelectionRight telemetry.Fact
 	// Ungraded says why Passed is not known.
 	Ungraded string
+	// MirrorGap is the call that left the run ungraded because a mock had no answer to it, or 0.
+	MirrorGap CallNumber
 	// Faults are in the order of their calls, with those of heuristics last. A run that failed has some. Those of
 	// schemas and heuristics fail no run, so any run may have them.
 	Faults []Fault
@@ -157,11 +159,12 @@ func (g *Grade) byTask(e *evidence, record *flow.Record) {
 	}
 	g.SelectionRight = settle(strict.selectionRight, hopeful.selectionRight)
 	g.Passed = settle(len(strict.faults) == 0, len(hopeful.faults) == 0)
-	switch g.Passed {
-	case telemetry.No:
+	switch g.Ungraded = g.allowForMirror(strict, hopeful); {
+	case g.Ungraded != "":
+	case g.Passed == telemetry.No:
 		g.Faults = hopeful.diagnose(record, g.Roles)
 		maskFaults(g.Faults, e.keys)
-	case telemetry.NotKnown:
+	case g.Passed == telemetry.NotKnown:
 		g.Ungraded = strict.doubt()
 	}
 	g.Arguments, g.OpenArguments = e.argumentAccuracy()

@@ -49,7 +49,7 @@ func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
 	switch {
 	case len(faults) > 0:
 		grade.Passed, grade.Ungraded, grade.Recovered = telemetry.No, "", false
-		grade.Faults = append(grade.Faults, faults...)
+		grade.Faults, grade.MirrorGap = append(grade.Faults, faults...), 0
 	case doubt != "" && grade.Passed != telemetry.No:
 		grade.Passed, grade.Ungraded, grade.Recovered = telemetry.NotKnown, doubt, false
 	case len(rulings) > 0 && grade.Passed == telemetry.NotKnown:

@@ -93,7 +93,17 @@ func (r *Rule) check(s *scene, call int) (found finding) {
 		note(r.checkRequire(s, call))
 	}
 	for _, tools := range r.Then {
-		note(sequence{s, r, call, tools, false}.check())
+		note(s.allowForMirror(call, sequence{s, r, call, tools, false}.check()))
+	}
+	return found
+}
+
+// allowForMirror doubts that a call lacks what must follow it, where a mock's gap may have stopped the agent.
+func (s *scene) allowForMirror(call int, found finding) finding {
+	for i := call; found.fault != nil && i < len(s.run.Calls); i++ {
+		if s.run.Calls[i].IsMirrorGap() {
+			return finding{doubt: fmt.Sprintf("a gap in the mirror, at call %d, may have kept the agent from going on", i+1)}
+		}
 	}
 	return found
 }

@@ -45,6 +45,10 @@ func releaseSpan(of telemetry.Span, id ...string) telemetry.Span {
 
 func toolsNote(of telemetry.Span, tools *catalog.List) *telemetry.Note {
 	content := tools.Digest()
-	span := releaseSpan(of, "tools", of.Server, string(content[:]))
+	kind := "tools"
+	if of.Source == telemetry.Mock { // or its note would take the place of the one that it serves
+		kind = "mock tools"
+	}
+	span := releaseSpan(of, kind, of.Server, string(content[:]))
 	return &telemetry.Note{Span: span, Kind: telemetry.NoteTools, Body: tools.Record()}
 }

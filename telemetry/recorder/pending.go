@@ -138,6 +138,7 @@ func (p *pending) describe(reply *telemetry.Reply) (*telemetry.Call, catalog.Ent
 		call.Leg.Kind = reply.Leg
 	}
 	checkResult(call, entry, reply.Structured)
+	settleMirrorGap(call)
 	call.Expected = options.isExpected(call)
 
 	content := options.capturer()
@@ -152,7 +153,7 @@ func (p *pending) span(reply *telemetry.Reply) telemetry.Span {
 	r, start := p.recorder, p.request.Time
 	span := telemetry.Span{
 		SpanID: p.spanID, Start: start, Duration: max(reply.Time.Sub(start), 0), Timed: true,
-		Labels: p.origin.Labels, Server: r.serverName(p.server, reply.Peers), Source: r.options.Source,
+		Labels: p.origin.Labels, Server: r.serverName(p.server, reply.Peers), Source: r.options.sourceOf(reply.Peers),
 	}
 	if p.localRun != nil {
 		span.Run = r.local.Run(p.localRun, span.Task)

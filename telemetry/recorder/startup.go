@@ -50,7 +50,7 @@ func (r *Recorder) noteStartup(server *server, call *telemetry.Call) {
 			s.blamed = new(call.Span)
 		}
 		if s.blamed != nil {
-			s.blamed.Server = call.Server
+			s.blamed.Server, s.blamed.Source = call.Server, call.Source
 			r.sink.Note(r.startupNote(server, *s.blamed))
 		}
 	}
