@@ -119,6 +119,8 @@ func TestParameters(t *testing.T) {
 		`false`:                  nil,
 		`{"anyOf": [{"$ref": "#/$defs/id", "description": "A"}, {"type": "null"}], "default": null}`: nil,
 		`{"$ref": "#/$defs/tree", "description": "A"}`:                                               {"info undescribed_field a/b c.size"},
+		`{"description": "A", "type": "object", "examples": [{}], "anyOf": [{"properties": {"t": {"$ref": "#/$defs/tree"}}},
+			{"properties": {"t": {"$ref": "#/$defs/tree"}}}]}`: {"info undescribed_field a/b c.t.size"},
 		`{"description": "A"}`:                                                                     {"warning loose_schema a/b c"},
 		`{"description": "A", "type": "string"}`:                                                   {"info no_examples"},
 		`{"description": "A", "enum": ["x", "y"]}`:                                                 nil,

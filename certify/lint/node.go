@@ -72,6 +72,9 @@ func (n node) follow(ref string) node {
 // facets are all the parts of a schema that speak of one value.
 type facets []node
 
+// mostFacets bounds how far references and branches are followed for one value.
+const mostFacets = 256
+
 // facetsOf returns n with what it refers to and its branches, each once.
 func facetsOf(root, n node) facets {
 	all, seen := facets{n}, map[string]bool{n.pointer: true}
@@ -80,10 +83,13 @@ func facetsOf(root, n node) facets {
 			seen[inner.pointer], all = true, append(all, inner)
 		}
 	}
-	for i := 0; i < len(all); i++ {
+	for i := 0; i < len(all) && len(all) < mostFacets; i++ {
 		add(root.follow(all[i].text("$ref")))
 		for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
 			for branch := range all[i].list(keyword) {
+				if len(all) >= mostFacets {
+					break
+				}
 				add(all[i].at(keyword).at(strconv.Itoa(branch)))
 			}
 		}

@@ -46,9 +46,11 @@ func isMap(n node) bool {
 
 // visit examines what the schema says of the value at path, and of the values inside it.
 func (w *walk) visit(path string, all facets) {
-	fresh := slices.DeleteFunc(slices.Clone(all), func(n node) bool { return w.seen[n.pointer] })
-	for _, n := range fresh {
-		w.seen[n.pointer] = true
+	var fresh facets
+	for _, n := range all {
+		if !w.seen[n.pointer] {
+			w.seen[n.pointer], fresh = true, append(fresh, n)
+		}
 	}
 	named := map[string]bool{}
 	for _, n := range fresh {
@@ -73,7 +75,7 @@ func (w *walk) visit(path string, all facets) {
 // property returns all that an object's schema says of one property, which several branches may speak of.
 func (w *walk) property(object facets, name string) (all facets) {
 	for _, n := range object {
-		if properties := n.at("properties"); properties.has(name) {
+		if properties := n.at("properties"); properties.has(name) && len(all) < mostFacets {
 			all = append(all, facetsOf(w.root, properties.at(name))...)
 		}
 	}
@@ -128,7 +130,7 @@ func (w *walk) checkShape(path string, all facets) {
 }
 
 func (w *walk) checkRequired(path string, n node, all facets) {
-	if all.some(isMap) || all.have("if", "dependentSchemas") {
+	if len(all) >= mostFacets || all.some(isMap) || all.have("if", "dependentSchemas") {
 		return // the property may be declared in a way that is not followed here
 	}
 	for _, required := range n.list("required") {
