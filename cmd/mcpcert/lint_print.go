@@ -8,6 +8,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/mcpcert/mcpcert/certify/lint"
 	"github.com/mcpcert/mcpcert/internal/termtext"
 )
@@ -106,8 +108,9 @@ func (p *lintPage) printSummary(w io.Writer) {
 	if p.servers > 1 {
 		examined += " of " + counted(p.servers, "server")
 	}
-	fmt.Fprintf(w, "%s: %s, %s, %d info.\n", examined,
-		counted(counts[lint.Error], "error"), counted(counts[lint.Warning], "warning"), counts[lint.Info])
+	fmt.Fprintf(w, "%s: %s, %s, %s info.\n", examined,
+		counted(counts[lint.Error], "error"), counted(counts[lint.Warning], "warning"),
+		humanize.Comma(int64(counts[lint.Info])))
 	switch {
 	case p.failedCalls > 0:
 		fmt.Fprintf(w, "Error messages were read from %s.\n", counted(int(p.failedCalls), "failed call"))
