@@ -15,6 +15,7 @@ type evidence struct {
 	ruled      *ruledRuns
 	unlabelled int64
 	mirrorGaps int64
+	lists      []telemetry.ToolList
 	listed     listedTools
 }
 
@@ -36,6 +37,7 @@ func assess(r Request, plan callPlan, e evidence) *Certificate {
 	c := a.describe(r)
 	c.Gaps.UnlabelledRuns = e.unlabelled
 	a.checkCalls(plan)
+	a.checkLint(r.Filter.Server)
 	a.checkRunDuration()
 	a.checkStartup()
 	a.checkTasks()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mcpcert/mcpcert/certify/internal/listed"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
@@ -86,11 +87,13 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if err != nil {
 		return nil, err
 	}
-	listed, err := readListedTools(ctx, store, r.Filter.Agent, r.Filter.Release)
+	lists, err := listed.Read(ctx, store, r.Filter.Agent, r.Filter.Release)
 	if err != nil {
 		return nil, err
 	}
-	e := evidence{tally: tally, graded: graded, ruled: ruled, unlabelled: unlabelled, listed: listed}
+	e := evidence{
+		tally: tally, graded: graded, ruled: ruled, unlabelled: unlabelled, lists: lists, listed: indexTools(lists),
+	}
 	if e.mirrorGaps, err = countMirrorGaps(ctx, store, r.Filter, tally); err != nil {
 		return nil, err
 	}
