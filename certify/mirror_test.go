@@ -28,7 +28,8 @@ func TestGapsInTheMirrorNeitherFailNorPass(t *testing.T) {
 }
 
 func TestOnlyWhatAGapCannotHaveCausedCounts(t *testing.T) {
-	const tasks = "tasks:\n  - {id: t, expect: [{tool: refund, args: {order: 1}}], forbid: [wipe]}\n  - {id: idle, expect: []}\n"
+	const tasks = "tasks:\n  - {id: t, expect: [{tool: refund, args: {order: 1}}], forbid: [wipe]}\n" +
+		"  - {id: idle, expect: []}\n"
 	for name, c := range map[string]struct {
 		task, calls, rules string
 		passed, failed     int64

@@ -44,8 +44,8 @@ func check(t testing.TB, err error) {
 // span takes a run as "id" or "id/task".
 func (r *recording) span(run string) telemetry.Span {
 	r.spans++
-	span := telemetry.Span{Start: time.Unix(1_700_000_000+int64(r.spans), 0), Timed: true, Server: "shop", Source: telemetry.Live}
-	span.Agent, span.Release = "support", "v1"
+	span := telemetry.Span{Start: time.Unix(1_700_000_000+int64(r.spans), 0), Timed: true}
+	span.Agent, span.Release, span.Server, span.Source = "support", "v1", "shop", telemetry.Live
 	span.Run, span.Task, _ = strings.Cut(run, "/")
 	binary.BigEndian.PutUint64(span.SpanID[:], r.spans)
 	return span

@@ -53,7 +53,8 @@ func TestWithNoSessionARunStartsAgainAtItsEndOrAtDiscovery(t *testing.T) {
 	}
 	ask(get1, get1, get2, get1)
 	discover := `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":{` + modernMeta + `}}}`
-	holds(t, request(h, http.MethodPost, discover, modernHeaders("server/discover", "Mcpcert-Run", "b")...).Body.String(), mockInfo)
+	found := request(h, http.MethodPost, discover, modernHeaders("server/discover", "Mcpcert-Run", "b")...)
+	holds(t, found.Body.String(), mockInfo)
 	ask(get1)
 	request(h, http.MethodPost, discover, modernHeaders("server/discover", "Mcpcert-Run", "a")...)
 	ask(get1)

@@ -193,7 +193,8 @@ func TestBadMessagesGetErrorsAndTheSessionGoesOn(t *testing.T) {
 		`[`+notice+`,{"id":9007199254740993,"method":"ping"}]`)
 	equal(t, len(replies), 6)
 	for i, want := range []string{
-		"-32700", "-32600", "limit of 16 MB", "-32601", `"requested":"2099"`, `[{"jsonrpc":"2.0","id":9007199254740993,"result":{}}]`,
+		"-32700", "-32600", "limit of 16 MB", "-32601", `"requested":"2099"`,
+		`[{"jsonrpc":"2.0","id":9007199254740993,"result":{}}]`,
 	} {
 		holds(t, replies[i], want)
 	}

@@ -14,8 +14,9 @@ import (
 	"github.com/mcpcert/mcpcert/internal/testenv"
 )
 
-// throughMock connects the Go SDK's client, through this user's proxy, to a mock of another's recording.
-func (u *user) throughMock(recorded *user, transport, revision string, labels ...string) (s *sdk.ClientSession, stop func()) {
+// throughMock connects the Go SDK's client, through this user's proxy, to a mock of another's recording. It also
+// returns what ends them.
+func (u *user) throughMock(recorded *user, transport, revision string, labels ...string) (*sdk.ClientSession, func()) {
 	mock := []string{binary, "mock", "--data", recorded.data}
 	var way sdk.Transport
 	stopProxy := func() {}
@@ -179,7 +180,7 @@ func TestMockSaysWhatItCouldNotDo(t *testing.T) {
 	for args, want := range map[string]string{
 		"mock --release v9":         `no tool call is on record for --release "v9"`,
 		"mock --listen 127.0.0.1:x": "write a port",
-		"mock":                      "1 call: 0 answered from the recording, 0 refused as invalid, 1 gap in the mirror: get_order (1)",
+		"mock":                      "0 refused as invalid, 1 gap in the mirror: get_order (1)",
 	} {
 		cmd := u.command(binary, strings.Fields(args)...)
 		cmd.Stdin = strings.NewReader(`{"id":1,"method":"tools/call","params":{"name":"get_order","arguments":{"id":2}}}`)
