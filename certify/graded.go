@@ -39,6 +39,7 @@ type gradedTask struct {
 	conduct
 	passed, firstTry, selection, arguments, recovery score
 	firstFault                                       grade.Fault // of the first trial that failed
+	unverified                                       bool        // a trial was graded without its verify calls
 }
 
 // score is hits of n, and how many more could not be told.
@@ -102,6 +103,7 @@ func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
 		g.tasks[result.Task] = task
 	}
 	task.add(run.Run, result)
+	task.unverified = task.unverified || len(task.Verify) > 0 && run.Trial() == nil
 	for _, guess := range result.Guesses {
 		g.guesses[guess] = true
 	}

@@ -2,6 +2,7 @@ package certify
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify/internal/stats"
@@ -70,12 +71,13 @@ func (a *assessment) checkStartup() {
 		longest.unmeasured()
 	}
 	for _, m := range []*Metric{mean, longest} {
-		m.Evidence = wording.Count(m.N, "start")
+		m.Source = starts.Source
+		m.Evidence = wording.Count(m.N, strings.TrimSpace(sourceAdjective[m.Source]+" start"))
 		m.explainAbsence("no server that was started ever answered", "Run the server's command alone to see why.")
 		m.adviseOnFail(fmt.Sprintf("The server %q is the slowest to start. If its command downloads or builds it, "+
 			"install it beforehand.", starts.Slowest))
 		if starts.Answered+starts.Unanswered == 0 {
-			m.doesNotApply("the proxy started no server")
+			m.doesNotApply("the proxy started no real server")
 		}
 		a.add(m)
 	}

@@ -94,9 +94,11 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		wording.List(a.suite.OtherTasks, fewNames))
 	var unverified int64
 	for _, task := range a.tasks {
-		unverified += int64(min(len(task.Verify), 1))
+		if task.unverified {
+			unverified++
+		}
 	}
-	w.about(unverified, "task", `The "verify" of %s was not checked: grading reads only what is on record.`)
+	w.about(unverified, "task", `The "verify" of %s was not checked in every run: only mcpcert run makes those calls.`)
 	w.aboutGuesses(c.Guesses)
 }
 

@@ -45,8 +45,7 @@ func (s *Stdio) Run() (*os.ProcessState, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledger := s.ledger()
-	relay := &stdioRelay{ledger: ledger, route: route, conversation: ledger.NewConversation(route, telemetry.Peers{})}
+	relay := newStdioRelay(s.ledger(), route)
 
 	go func() {
 		relay.pump(server.Stdin, s.Stdin, false)
@@ -75,6 +74,10 @@ type stdioRelay struct {
 	// outputSteps is odd while the server's output is being passed on, and even while the relay waits for more.
 	outputSteps atomic.Int64
 	outputEnded atomic.Bool
+}
+
+func newStdioRelay(ledger *pairing.Ledger, route *telemetry.Route) *stdioRelay {
+	return &stdioRelay{ledger: ledger, route: route, conversation: ledger.NewConversation(route, telemetry.Peers{})}
 }
 
 // pump copies one direction, and then closes both of its ends, so that each side sees what the other did.

@@ -112,8 +112,9 @@ type ErrorTally struct {
 	Run          string // the lowest id
 }
 
-// Startups are the starts of servers by proxies.
+// Startups are the starts of servers by proxies, of one source: live if there are any, and never a mock's.
 type Startups struct {
+	Source     Source
 	Answered   int64
 	Unanswered int64
 	Sum        time.Duration // of the answered

@@ -133,7 +133,7 @@ func (e *evidence) compare(c *call) {
 
 func (c *call) succeeded() telemetry.Fact {
 	if c.Outcome == telemetry.OK || c.Outcome.Failed() {
-		return telemetry.FactOf(c.Outcome == telemetry.OK)
+		return telemetry.FactOf(c.Outcome == telemetry.OK && !c.Thwarted())
 	}
 	return telemetry.NotKnown
 }

@@ -120,6 +120,9 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 }
 
 func (g Grader) failed(call *telemetry.Call) bool {
+	if call.Thwarted() { // no fault of the server's, but the agent has to get over it
+		return true
+	}
 	if !call.Outcome.Failed() || call.Expected {
 		return false
 	}
@@ -210,7 +213,7 @@ func progress(done, expected int, passed telemetry.Fact) *float64 {
 func putRight(roles []Role, calls []telemetry.Call) bool {
 	var failed, strayed bool
 	for i, role := range roles {
-		if failed && calls[i].Outcome == telemetry.OK && !role.Avoided || strayed && role.Step > 0 {
+		if failed && calls[i].Outcome == telemetry.OK && !role.Avoided && !role.Failed || strayed && role.Step > 0 {
 			return true
 		}
 		failed, strayed = failed || role.Failed, strayed || role.Avoided

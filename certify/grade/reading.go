@@ -18,6 +18,8 @@ type reading struct {
 	doubted bool // it met a doubt
 	tangled bool // the search for an order gave up
 
+	probeDoubt string // why a verify call says nothing
+
 	callFor []int // of each step, or assign.Nobody
 	stepFor []int // of each call, or assign.Nobody
 	early   []int // for each step, a step that its call should have followed and did not, or assign.Nobody
@@ -35,7 +37,7 @@ func read(e *evidence, hopeful bool) *reading {
 	r := &reading{evidence: e, hopeful: hopeful, explained: make([]bool, len(e.calls))}
 	r.wrongValues, r.selectionRight = map[int][]match.Difference{}, r.selection()
 	if flow.CutOff(e.run) { // first, since it explains what was left undone
-		r.faults = append(r.faults, cutOffFault(FromTask))
+		r.faults = append(r.faults, cutOffInTrial(e.run))
 	}
 	r.assignCalls()
 	r.checkRepeats()
@@ -43,6 +45,7 @@ func read(e *evidence, hopeful bool) *reading {
 	r.checkSteps()
 	r.checkOtherWrites()
 	r.checkLimit()
+	r.checkProbes()
 	r.checkAnswer()
 	slices.SortStableFunc(r.faults, compareFaults)
 	return r
@@ -85,6 +88,9 @@ func (r *reading) stepDoneBy(call int) int {
 func (r *reading) doubt() string {
 	if r.tangled {
 		return "the calls could be ordered in too many ways to check the task's \"after\"; give its calls \"args\""
+	}
+	if r.probeDoubt != "" {
+		return r.probeDoubt
 	}
 	// The calls that the faults name are the likeliest cause.
 	for _, fault := range r.faults {

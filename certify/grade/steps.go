@@ -98,6 +98,9 @@ func (r *reading) blameOutcome(call int, f fit) {
 		Advice:   "have the tool's error say what to do next, and tell the agent when to try again",
 	}
 	switch {
+	case c.Thwarted() && c.ValidArguments != telemetry.No:
+		fault.Message = c.name() + " met an injected fault, and the agent did not get over it"
+		fault.Actual = wording.Clip(strings.TrimSuffix(c.ErrorType+": "+c.Error, ": "))
 	case f.result == telemetry.No:
 		_, why := step.Result.Fit(match.Output(c.Result))
 		fault = Fault{

@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -21,6 +23,13 @@ type Probe struct {
 	Contains yamlfile.OneOrMore[string] `json:"contains,omitempty"`
 }
 
+// Digest identifies the call and what it checks.
+func (p *Probe) Digest() string {
+	text, _ := json.Marshal(p) // every part of a task marshals
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
 // Arguments are sent as they are: they hold no matchers.
 type Arguments map[string]any
 
@@ -39,7 +48,7 @@ type Injection struct {
 	At      yamlfile.Position     `json:"-"`
 	Tool    telemetry.ToolPattern `json:"tool"`
 	Fault   InjectedFault         `json:"fault"`
-	Times   *int                  `json:"times,omitempty"`   // how many calls get it; nil for the first alone
+	Times   *int                  `json:"times,omitempty"`   // how many calls get it; nil for the first alone, or all if it vanishes
 	Message string                `json:"message,omitempty"` // of InjectError
 	Delay   Delay                 `json:"delay,omitempty"`   // of InjectStall
 }
@@ -50,7 +59,7 @@ type InjectedFault string
 // The injected faults.
 const (
 	InjectError  InjectedFault = "error"  // the call fails
-	InjectStall  InjectedFault = "stall"  // the answer is held back
+	InjectStall  InjectedFault = "stall"  // the call is held back
 	InjectEmpty  InjectedFault = "empty"  // the result has no content
 	InjectVanish InjectedFault = "vanish" // the tool is gone
 )

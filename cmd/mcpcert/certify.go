@@ -31,6 +31,21 @@ func (o *certifyOptions) register(flags *pflag.FlagSet) {
 	flags.IntVar(&o.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade only a sample of so many")
 }
 
+func (o *certifyOptions) registerBaseline(flags *pflag.FlagSet) {
+	flags.StringVar(&o.baseline, "baseline", "",
+		"fail if worse than this `RELEASE`: its name, previous, or the file of its certificate as JSON")
+}
+
+func (o *certifyOptions) check(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("baseline") && o.baseline == "" { // an unset variable must not turn the gate off
+		return errors.New("--baseline is empty; name a release, previous, or a certificate's file")
+	}
+	if o.sample < 1 {
+		return errors.New("--sample must be at least 1")
+	}
+	return nil
+}
+
 func newCertifyCommand(a *app) *cobra.Command {
 	var filters filterFlags
 	var options certifyOptions
@@ -51,28 +66,20 @@ Exit status: 0 pass, 1 fail, 2 could not do it, 3 inconclusive.`,
   mcpcert certify --format json | jq .metrics.error_rate`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("baseline") && options.baseline == "" { // an unset variable must not turn the gate off
-				return errors.New("--baseline is empty; name a release, previous, or a certificate's file")
+			if err := options.check(cmd); err != nil {
+				return err
 			}
 			return a.certify(cmd.Context(), &filters, options)
 		},
 	}
 	filters.register(cmd.Flags())
 	options.register(cmd.Flags())
-	cmd.Flags().StringVar(&options.baseline, "baseline", "",
-		"fail if worse than this `RELEASE`: its name, previous, or the file of its certificate as JSON")
+	options.registerBaseline(cmd.Flags())
 	return cmd
 }
 
 func (a *app) certify(ctx context.Context, filters *filterFlags, options certifyOptions) error {
-	if options.sample < 1 {
-		return errors.New("--sample must be at least 1")
-	}
-	filter, err := filters.filter(time.Now())
-	if err != nil {
-		return err
-	}
-	store, err := a.openStore(ctx)
+	store, filter, err := a.openFiltered(ctx, filters)
 	if err != nil {
 		return err
 	}
@@ -81,7 +88,20 @@ func (a *app) certify(ctx context.Context, filters *filterFlags, options certify
 		return err
 	}
 	a.warnOfMisspeltAgent(filter.Agent)
-	certificate, err := a.certifyRelease(ctx, store, filter, options)
+	return exitByVerdict(a.certifyRelease(ctx, store, filter, options))
+}
+
+// openFiltered opens the store, unless the filters are wrong.
+func (a *app) openFiltered(ctx context.Context, filters *filterFlags) (telemetry.Store, telemetry.Filter, error) {
+	filter, err := filters.filter(time.Now())
+	if err != nil {
+		return nil, filter, err
+	}
+	store, err := a.openStore(ctx)
+	return store, filter, err
+}
+
+func exitByVerdict(certificate *certify.Certificate, err error) error {
 	switch {
 	case err != nil:
 		return err

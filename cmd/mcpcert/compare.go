@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -54,11 +53,7 @@ func (a *app) compare(ctx context.Context, filters *filterFlags, options certify
 	if options.sample < 1 {
 		return errors.New("--sample must be at least 1")
 	}
-	filter, err := filters.filter(time.Now())
-	if err != nil {
-		return err
-	}
-	store, err := a.openStore(ctx)
+	store, filter, err := a.openFiltered(ctx, filters)
 	if err != nil {
 		return err
 	}

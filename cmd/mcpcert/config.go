@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/certify/model"
+	"github.com/mcpcert/mcpcert/certify/runner"
 	"github.com/mcpcert/mcpcert/internal/mcpclient"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -25,6 +26,7 @@ type config struct {
 	Servers      map[string]mcpclient.Settings `yaml:"servers"`
 	OTLP         otlp.Settings                 `yaml:"otlp"`
 	Model        model.Settings                `yaml:"model"`
+	Run          runner.Settings               `yaml:"run"`
 	certify.Settings
 	Agents map[string]certify.Settings `yaml:"agents"`
 
@@ -74,6 +76,16 @@ func (c *config) forAgent(name string) certify.Settings {
 	settings := c.Agents[name].Over(c.Settings)
 	settings.Suite = c.resolve(settings.Suite)
 	return settings
+}
+
+// runSettings returns run:, with its paths resolved.
+func (c *config) runSettings() runner.Settings {
+	s := c.Run
+	s.Fixture, s.Instructions, s.Distractors = c.resolve(s.Fixture), c.resolve(s.Instructions), nil
+	for _, file := range c.Run.Distractors {
+		s.Distractors = append(s.Distractors, c.resolve(file))
+	}
+	return s
 }
 
 func (c *config) expectedErrors(agent string) []telemetry.ExpectedError {

@@ -117,7 +117,7 @@ func (c *judgeCommand) judge(ctx context.Context, plan *judge.Plan, client model
 		if spool.Note(note); !written(spool) {
 			halt(fmt.Errorf("stopped, since the journal in %s takes no judgement; see mcpcert doctor", spool.place.journal))
 		}
-	}, bar.draw)
+	}, func(done, of int, s judge.Summary) { bar.draw(done, of, judgeProgress(s)) })
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; what was paid for is kept, and the same command goes on from there")
 	}

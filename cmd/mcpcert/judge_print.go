@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -52,30 +51,11 @@ func unjudgedLines(runs []judge.Unjudged) (lines []string) {
 	return lines
 }
 
-// progressBar rewrites one line of a terminal. With no columns it writes nothing.
-type progressBar struct {
-	out     io.Writer
-	columns int
-	drawn   int
-}
-
-func (b *progressBar) draw(done, of int, s judge.Summary) {
-	const width = 24
-	if b.columns < 2 {
-		return
-	}
-	full := width * done / of
-	line := fmt.Sprintf("[%s%s] %d/%d runs, %s tokens", strings.Repeat("=", full), strings.Repeat(" ", width-full),
-		done, of, humanize.Comma(s.Tokens.Input+s.Tokens.Output))
+// judgeProgress is what a progress bar says after its count.
+func judgeProgress(s judge.Summary) string {
+	words := "runs, " + humanize.Comma(s.Tokens.Input+s.Tokens.Output) + " tokens"
 	if n := len(s.Unjudged); n > 0 {
-		line += fmt.Sprintf(", %d unjudged", n)
+		words += fmt.Sprintf(", %d unjudged", n)
 	}
-	b.drawn = min(len(line), b.columns-1)
-	fmt.Fprint(b.out, "\r", line[:b.drawn])
-}
-
-func (b *progressBar) clear() {
-	if b.drawn > 0 {
-		fmt.Fprint(b.out, "\r", strings.Repeat(" ", b.drawn), "\r")
-	}
+	return words
 }

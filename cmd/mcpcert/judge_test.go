@@ -209,7 +209,7 @@ func TestProgressBarKeepsToOneLineOfATerminal(t *testing.T) {
 	for columns, want := range map[int]string{0: "", 11: "\r[======   \r          \r"} {
 		var out strings.Builder
 		bar := progressBar{out: &out, columns: columns}
-		bar.draw(1, 4, judge.Summary{})
+		bar.draw(1, 4, "runs")
 		if bar.clear(); out.String() != want {
 			t.Errorf("%d columns: %q", columns, out.String())
 		}

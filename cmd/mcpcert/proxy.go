@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpcert/mcpcert/certify/runner"
 	"github.com/mcpcert/mcpcert/proxy"
 	"github.com/mcpcert/mcpcert/telemetry/metrics"
 	"github.com/mcpcert/mcpcert/telemetry/recorder"
@@ -41,6 +42,9 @@ A request's own labels come before those of the flags. The proxy reads a configu
 		Annotations:           map[string]string{noDefaultConfig: ""},
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, command []string) error {
+			if ticket := trialTicket(); ticket != "" {
+				return runner.Attach(ticket, a.stdin, a.stdout)
+			}
 			overHTTP := f.http.listen != "" || f.http.upstream != ""
 			switch typedHTTP := cmd.Flags().Changed("listen") || cmd.Flags().Changed("upstream"); {
 			case len(command) > 0 && typedHTTP:
@@ -62,6 +66,9 @@ A request's own labels come before those of the flags. The proxy reads a configu
 	a.registerLimits(cmd.Flags())
 	return cmd
 }
+
+// trialTicket is set in the entries that mcpcert run writes. Such a proxy only joins its client to the runner.
+func trialTicket() string { return os.Getenv(runner.TicketVariable) }
 
 // recording is the way from a proxy to the store.
 type recording struct {

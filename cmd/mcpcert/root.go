@@ -69,7 +69,9 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 		newUnwrapCommand(a),
 		newAnnotateCommand(a),
 		newImportCommand(a),
+		newLintCommand(a),
 		newTasksCommand(a),
+		newRunCommand(a),
 		newCallsCommand(a),
 		newRunsCommand(a),
 		newShowCommand(a),
@@ -86,6 +88,9 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 }
 
 func (a *app) prepare(cmd *cobra.Command) error {
+	if cmd.Name() == "proxy" && trialTicket() != "" {
+		return nil // the runner has all the settings, and the agent's variables are not meant for this process
+	}
 	if err := applyVariables(cmd.Flags()); err != nil {
 		return err
 	}

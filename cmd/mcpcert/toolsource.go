@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcpcert/mcpcert/certify/runner"
 	"github.com/mcpcert/mcpcert/internal/mcpclient"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/transcript"
@@ -86,15 +87,26 @@ func (a *app) withSessions(ctx context.Context, src *toolSource, command []strin
 	if err != nil {
 		return err
 	}
+	return withServersInScratch(ctx, servers, a.config.runSettings().Fixture, cmp.Or(src.patience, defaultListPatience), use)
+}
+
+// withServersInScratch is withOpenServers with a folder for {scratch}, as a trial would have.
+func withServersInScratch(ctx context.Context, servers map[string]mcpclient.Server, fixture string, patience time.Duration,
+	use func(map[string]*mcpclient.Session, []telemetry.ToolList) error,
+) error {
 	scratch, err := os.MkdirTemp("", "mcpcert-scratch-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	for name, server := range servers {
-		servers[name] = server.InScratch(scratch)
+	if err := runner.MakeScratch(scratch, fixture); err != nil {
+		return err
 	}
-	return withOpenServers(ctx, servers, cmp.Or(src.patience, defaultListPatience), use)
+	placed := make(map[string]mcpclient.Server, len(servers))
+	for name, server := range servers {
+		placed[name] = server.InScratch(scratch)
+	}
+	return withOpenServers(ctx, placed, patience, use)
 }
 
 func (a *app) readToolFiles(src *toolSource) ([]telemetry.ToolList, error) {
@@ -126,8 +138,8 @@ func (a *app) chosenServers(src *toolSource, command []string) (map[string]mcpcl
 	case len(command) > 0:
 		return map[string]mcpclient.Server{src.server: {Command: command}}, nil
 	case src.upstream != "":
-		server, err := src.remote()
-		return map[string]mcpclient.Server{src.server: server}, err
+		headers, err := remoteHeaders("--upstream", src.upstream, "--header", src.headers)
+		return map[string]mcpclient.Server{src.server: {URL: src.upstream, Headers: headers}}, err
 	case len(a.config.Servers) == 0:
 		return nil, errNoToolSource
 	case src.server == "":
@@ -142,20 +154,20 @@ func (a *app) chosenServers(src *toolSource, command []string) (map[string]mcpcl
 	return map[string]mcpclient.Server{src.server: server}, err
 }
 
-// remote returns the server of --upstream. Its errors quote nothing, since a URL or a header may hold a key.
-func (s *toolSource) remote() (mcpclient.Server, error) {
-	server := mcpclient.Server{URL: s.upstream, Headers: map[string]string{}}
-	if u, err := url.Parse(s.upstream); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return server, errors.New("--upstream must be a URL that starts with http:// or https://")
+// remoteHeaders checks a flag's URL and reads its headers. Its errors quote nothing, since either may hold a key.
+func remoteHeaders(urlFlag, address, headerFlag string, written []string) (map[string]string, error) {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%s must be a URL that starts with http:// or https://", urlFlag)
 	}
-	for _, header := range s.headers {
+	headers := map[string]string{}
+	for _, header := range written {
 		name, value, found := strings.Cut(header, ":")
 		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return server, errors.New(`--header must read "Name: value"`)
+			return nil, fmt.Errorf(`%s must read "Name: value"`, headerFlag)
 		}
-		server.Headers[name] = strings.TrimSpace(value)
+		headers[name] = strings.TrimSpace(value)
 	}
-	return server, nil
+	return headers, nil
 }
 
 // configuredServers returns every entry of servers:, with its variables' values and any {scratch} still in place.

@@ -42,8 +42,15 @@ var quiet = slog.New(slog.DiscardHandler)
 func Connect(ctx context.Context, server Server, version string) (*Session, error) {
 	s := &Session{server: server}
 	err := s.open(ctx, version, false)
+	// The library gives up on a server whose server/discover names only revisions with a handshake, as the Go SDK's
+	// does over HTTP with sessions. Some old servers exit at a method that they do not know.
+	if err != nil && ctx.Err() == nil &&
+		(strings.Contains(err.Error(), "lists no modern version") || errors.Is(err, transport.ErrTransportClosed)) {
+		s = &Session{server: server}
+		err = s.open(ctx, version, false, client.WithLegacyProtocolOnly())
+	}
 	if errors.Is(err, transport.ErrLegacySSEServer) {
-		if legacy := s.open(ctx, version, true); legacy == nil {
+		if legacy := s.open(ctx, version, true, client.WithLegacyProtocolOnly()); legacy == nil {
 			return s, nil
 		}
 		err = errors.New("no MCP server answers at this URL; check its path")
@@ -54,12 +61,12 @@ func Connect(ctx context.Context, server Server, version string) (*Session, erro
 	return s, nil
 }
 
-func (s *Session) open(ctx context.Context, version string, legacy bool) error {
+func (s *Session) open(ctx context.Context, version string, legacy bool, options ...client.ClientOption) error {
 	way, err := s.transport(legacy)
 	if err != nil {
 		return err
 	}
-	s.Client = client.NewClient(way)
+	s.Client = client.NewClient(way, options...)
 	var hello mcp.InitializeRequest
 	hello.Params.ClientInfo = mcp.Implementation{Name: "mcpcert", Version: version}
 	var welcome *mcp.InitializeResult

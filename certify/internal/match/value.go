@@ -45,17 +45,30 @@ func Output(result telemetry.Payload, keys ...*redact.Key) Value {
 
 // OutputText returns a result's structuredContent, else its text, else "".
 func OutputText(payload telemetry.Payload) string {
-	var result struct {
-		Structured json.RawMessage `json:"structuredContent"`
-		Content    []struct {
-			Type string `json:"type"`
-			Text string `json:"text"`
-		} `json:"content"`
-	}
-	_ = json.Unmarshal([]byte(payload.JSON), &result) // a part of the wrong shape says nothing
+	result := readResult(payload)
 	if result.Structured != nil && string(result.Structured) != "null" {
 		return string(result.Structured)
 	}
+	return result.text()
+}
+
+// ContentText returns the text of a result's content.
+func ContentText(payload telemetry.Payload) string { return readResult(payload).text() }
+
+type toolResult struct {
+	Structured json.RawMessage `json:"structuredContent"`
+	Content    []struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	} `json:"content"`
+}
+
+func readResult(payload telemetry.Payload) (result toolResult) {
+	_ = json.Unmarshal([]byte(payload.JSON), &result) // a part of the wrong shape says nothing
+	return result
+}
+
+func (result toolResult) text() string {
 	var texts []string
 	for _, block := range result.Content {
 		if block.Type == "text" {

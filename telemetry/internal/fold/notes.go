@@ -63,6 +63,13 @@ func (t *NoteTallier) addStartup(note *telemetry.Note) error {
 		return err
 	}
 	s := &t.startups
+	switch {
+	case note.Source == telemetry.Mock, s.Source == telemetry.Live && note.Source != telemetry.Live:
+		return nil
+	case note.Source == telemetry.Live && s.Source != telemetry.Live:
+		*s = telemetry.Startups{}
+	}
+	s.Source = max(s.Source, note.Source) // whatever the order of the notes
 	if s.Answered+s.Unanswered == 0 || note.Duration > s.Max || note.Duration == s.Max && note.Server < s.Slowest {
 		s.Max, s.Slowest = note.Duration, note.Server
 	}

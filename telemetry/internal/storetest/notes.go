@@ -42,17 +42,23 @@ func startupsAreTallied(f *fixture) {
 	}
 	ofSuite := startup("v1", "orders", 1, 4*time.Second, true)
 	ofSuite.Source = telemetry.Suite
+	ofMock := startup("v1", "orders", 14, time.Minute, true)
+	ofMock.Source = telemetry.Mock
 	f.addNotes(
-		startup("v1", "orders", 10, time.Second, true), startup("v1", "orders", 11, 2*time.Second, true),
+		ofMock, startup("v1", "orders", 10, time.Second, true), startup("v1", "orders", 11, 2*time.Second, true),
 		startup("v1", "files", 12, 9*time.Second, false), ofSuite,
 		startup("v1", "orders", 2, time.Hour, true), startup("v2", "orders", 13, time.Hour, true),
 	)
 	filter := telemetry.Filter{Labels: v1(""), Since: at(10)}
-	f.equal("start-ups", f.tally(filter, telemetry.TallyPlan{}).Startups,
-		telemetry.Startups{Answered: 3, Unanswered: 1, Sum: 7 * time.Second, Max: 9 * time.Second, Slowest: "files"})
-	filter.Server, filter.Source = "orders", telemetry.Live
-	f.equal("of one server, live", f.tally(filter, telemetry.TallyPlan{}).Startups,
-		telemetry.Startups{Answered: 2, Sum: 3 * time.Second, Max: 2 * time.Second, Slowest: "orders"})
+	f.equal("live start-ups come first", f.tally(filter, telemetry.TallyPlan{}).Startups, telemetry.Startups{
+		Source: telemetry.Live, Answered: 2, Unanswered: 1, Sum: 3 * time.Second, Max: 9 * time.Second, Slowest: "files",
+	})
+	filter.Server = "orders"
+	f.equal("of one server", f.tally(filter, telemetry.TallyPlan{}).Startups,
+		telemetry.Startups{Source: telemetry.Live, Answered: 2, Sum: 3 * time.Second, Max: 2 * time.Second, Slowest: "orders"})
+	filter.Since = at(12)
+	f.equal("with no live ones, the suite's and not a mock's", f.tally(filter, telemetry.TallyPlan{}).Startups,
+		telemetry.Startups{Source: telemetry.Suite, Answered: 1, Sum: 4 * time.Second, Max: 4 * time.Second, Slowest: "orders"})
 }
 
 func writersAreTallied(f *fixture) {
