@@ -93,7 +93,7 @@ func (f *folder) add(name string, entry fs.DirEntry) int64 {
 	if slices.Contains([]string{"go.mod", "package.json", "pyproject.toml", "setup.py"}, base) {
 		f.projects[path.Dir(name)] = true
 	}
-	isCode := (isRead(name) || otherLanguage(name) != "") && !skipsFile(base)
+	isCode := (isRead(name) || isPrompt(name) || otherLanguage(name) != "") && !skipsFile(base)
 	isLink := entry.Type()&fs.ModeSymlink != 0
 	if !isCode && (!isLink || path.Ext(base) != "" || skipsDirectory(base)) && base != "go.mod" {
 		return 0
@@ -115,7 +115,9 @@ func (f *folder) add(name string, entry fs.DirEntry) int64 {
 
 // Files lists the files with one of the extensions, in order.
 func (f *folder) Files(extensions ...string) []string {
-	return slices.DeleteFunc(slices.Clone(f.files), func(file string) bool { return !slices.Contains(extensions, path.Ext(file)) })
+	return slices.DeleteFunc(slices.Clone(f.files), func(file string) bool {
+		return !slices.Contains(extensions, path.Ext(file))
+	})
 }
 
 // Text returns a file's text, with LF line ends.

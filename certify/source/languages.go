@@ -6,12 +6,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/certify/source/internal/code"
 	"github.com/mcpcert/mcpcert/certify/source/internal/script"
 )
 
 func isRead(file string) bool {
 	extension := path.Ext(file)
 	return extension == ".go" || extension == ".py" || slices.Contains(script.Extensions(), extension)
+}
+
+// isPrompt reports whether a file's name or folder says that its text is a prompt.
+func isPrompt(file string) bool {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return slices.Contains([]string{".md", ".txt", ".j2", ".jinja", ".prompt"}, path.Ext(file)) &&
+		(code.NamesPrompt(stem) || path.Base(path.Dir(file)) == "prompts" && !strings.EqualFold(stem, "readme"))
+}
+
+func (f *folder) readPrompts() {
+	for _, file := range f.files {
+		if isPrompt(file) {
+			text, _ := f.Text(file)
+			f.findings.Prompt(code.Of(code.Pos{File: file}, text))
+		}
+	}
 }
 
 // otherLanguage names the language of a file that can define tools, but that no reader knows.

@@ -28,8 +28,10 @@ func lists(f *folder, findings *code.Findings) []telemetry.ToolList {
 		if len(d.Gaps) < len(list[i].Gaps) {
 			list[i], d = d, list[i]
 		}
-		if kept := list[i]; d.Pos != kept.Pos && (d.Description != kept.Description || !bytes.Equal(d.InputSchema, kept.InputSchema)) {
-			findings.Unread(d.Pos, fmt.Sprintf("tool %q is defined twice: the one at %s:%d is used", d.Name, kept.File, kept.Line))
+		kept := list[i]
+		if d.Pos != kept.Pos && (d.Description != kept.Description || !bytes.Equal(d.InputSchema, kept.InputSchema)) {
+			findings.Unread(d.Pos,
+				fmt.Sprintf("tool %q is defined twice: the one at %s:%d is used", d.Name, kept.File, kept.Line))
 		}
 	}
 	var result []telemetry.ToolList
@@ -55,6 +57,9 @@ func serverOf(f *folder, servers []code.Server, d *code.Draft) code.Server {
 	}
 	several, project := false, f.project(d.File)
 	for _, s := range servers {
+		if s.Name == d.Server {
+			return s
+		}
 		if s.File == d.File && (inFile.Name == "" || s.Line <= d.Line) {
 			inFile = s
 		}

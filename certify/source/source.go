@@ -51,6 +51,7 @@ func Read(dir string) (*Found, error) {
 	golang.Read(folder, &findings)
 	python.Read(folder, &findings)
 	script.Read(folder, &findings)
+	folder.readPrompts()
 	folder.reportOtherLanguages()
 
 	found := &Found{Lists: lists(folder, &findings), Prompts: findings.Prompts}

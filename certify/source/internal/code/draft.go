@@ -54,7 +54,9 @@ type Draft struct {
 	telemetry.Tool
 	// OfAgent is set for a function that an agent calls itself, and no server lists.
 	OfAgent bool
-	Gaps    []Problem
+	// Server is set where the code says which server lists the tool.
+	Server string
+	Gaps   []Problem
 	// Library gives the JSON value of what only one language has, such as a schema made from a class.
 	Library func(*Node) (any, bool)
 
@@ -184,10 +186,7 @@ func render(n *Node) string {
 	for _, part := range n.Kids {
 		s, ok := part.Str()
 		if !ok {
-			s = "{" + cmp.Or(part.Last(), "value") + "}"
-			if part.Kind == Unknown && part.Text != "" {
-				s = "{" + part.Text + "}"
-			}
+			s = "{" + cmp.Or(part.Text, "value") + "}"
 		}
 		text.WriteString(s)
 	}

@@ -31,7 +31,7 @@ const (
 	Template             // Kids, joined as text
 	Func                 // Value belongs to the language
 	Class                // members in Scope; Value belongs to the language
-	Module               // Value is a func() *Scope, which gives nil for a module outside the folder
+	Module               // Value is a func() *Scope, which parses it when first asked
 )
 
 // Node is an expression in any of the languages.
@@ -121,62 +121,4 @@ func (n *Node) Arg(i int) *Node {
 		return nil
 	}
 	return n.Kids[i]
-}
-
-// Scope binds names to expressions.
-type Scope struct {
-	Parent *Scope
-	// Stars are the modules of which every name is imported.
-	Stars []*Node
-
-	names    map[string]*Node
-	searched bool
-}
-
-// Bind gives name a value. A name that is given two has none that can be trusted.
-func (s *Scope) Bind(name string, value *Node) {
-	if s.names == nil {
-		s.names = map[string]*Node{}
-	}
-	if old := s.names[name]; old != nil && !(imported(old) && imported(value)) { //nolint:staticcheck // reads better so
-		value = &Node{Pos: value.Pos, Text: name}
-	}
-	s.names[name] = value
-}
-
-func imported(n *Node) bool { return n.Is(Module) || n.Is(Member) && n.X.Is(Module) }
-
-// Spoil records that the value of name is changed as the code runs.
-func (s *Scope) Spoil(name string, at Pos) {
-	for ; s != nil; s = s.Parent {
-		if s.names[name] != nil {
-			s.names[name] = &Node{Pos: at, Text: name}
-			return
-		}
-	}
-}
-
-// Lookup returns what name is bound to, or nil.
-func (s *Scope) Lookup(name string) *Node {
-	if s == nil || s.searched {
-		return nil
-	}
-	if n := s.names[name]; n != nil {
-		return n
-	}
-	s.searched = true // modules can import each other
-	defer func() { s.searched = false }()
-	for _, star := range s.Stars {
-		if n := star.members().Lookup(name); n != nil {
-			return n
-		}
-	}
-	return s.Parent.Lookup(name)
-}
-
-func (n *Node) members() *Scope {
-	if load, ok := n.Value.(func() *Scope); ok {
-		return load()
-	}
-	return n.Scope
 }

@@ -186,7 +186,9 @@ func (p Parser) dict(t Token) *Node {
 			entry.Kind, entry.X = Spread, p.Expr(item[1:])
 		case !found && len(item) == 1 && !p.Python:
 			entry.X = p.Expr(item)
-		case !found || !p.Python && len(key) != 1: // a set's member, or a method
+		case !p.Python && len(key) > 1 && item[len(item)-1].Is("{"): // a method
+			entry.X = &Node{Pos: entry.Pos}
+		case !found || !p.Python && len(key) != 1:
 			entry.Kind, entry.X = Spread, &Node{Pos: entry.Pos}
 		case len(key) == 1 && (key[0].Kind == String || !p.Python && key[0].Kind != Group):
 			entry.X = p.Expr(value)

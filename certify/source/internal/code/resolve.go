@@ -89,6 +89,9 @@ func flatten(n *Node, depth int) *Node {
 			return &Node{Pos: n.Pos}
 		}
 	}
+	if slices.Equal(flat.Kids, n.Kids) {
+		return n // and no copy, since Go code may yet change it
+	}
 	return flat
 }
 
@@ -102,6 +105,8 @@ func join(at Pos, parts []*Node, depth int) *Node {
 		pieces := []*Node{value}
 		if value.Kind == Template {
 			pieces = value.Kids
+		} else if value.Kind != Const {
+			pieces = []*Node{{Pos: part.Pos, Text: cmp.Or(part.Last(), value.Last(), value.Text)}}
 		}
 		for _, piece := range pieces {
 			s, ok := piece.Str()

@@ -34,6 +34,11 @@ func (r *reader) call(x *ast.CallExpr, e *env) *code.Node {
 	f, isOurs := callee.Value.(*function)
 	r.registration(n)
 	switch {
+	case callee.Is(code.Call) && len(n.Kids) == 1 && isTool(n.Kids[0]): // an option that is applied by hand
+		if !e.sure(rootName(x.Args[0])) || !r.option(n.Kids[0], callee) {
+			leaveOut(n.Kids[0], n.Pos)
+		}
+		return nil
 	case isTranslation(n) && (!isOurs || len(n.Last()) == 1):
 		return n.Kids[1]
 	case isOurs && builds(f, n.Kids):
@@ -100,7 +105,7 @@ func (r *reader) library(n *code.Node, sure bool) *code.Node {
 		}
 		return &code.Node{Pos: n.Pos, Kind: code.List, Kids: slices.Concat(first.Kids, n.Kids[1:])}
 	case "Copy":
-		r.copyEntries(n, sure)
+		copyEntries(n, sure)
 	case "delete":
 		if key, ok := n.Arg(1).Str(); ok && sure && first.Is(code.Dict) {
 			first.Set(key, nil)
@@ -129,14 +134,14 @@ func (r *reader) library(n *code.Node, sure bool) *code.Node {
 	return n
 }
 
-func (r *reader) copyEntries(n *code.Node, sure bool) {
+func copyEntries(n *code.Node, sure bool) {
 	to, from := n.Arg(0), n.Arg(1)
 	switch {
 	case !to.Is(code.Dict):
 	case sure && from.Is(code.Dict) && len(to.Kids)+len(from.Kids) <= code.MaxItems:
 		to.Kids = slices.Concat(to.Kids, from.Kids)
 	default:
-		to.Kids = append(to.Kids, &code.Node{Pos: n.Pos, Kind: code.Spread, X: &code.Node{Pos: n.Pos}})
+		leaveOut(to, n.Pos)
 	}
 }
 
@@ -145,7 +150,8 @@ func joined(n *code.Node) *code.Node {
 		if len(n.Kids) != 2 {
 			return nil
 		}
-		n = &code.Node{Pos: n.Pos, Kind: code.Call, X: &code.Node{Kind: code.Member, Text: "join", X: n.Kids[0]}, Kids: n.Kids[1:]}
+		method := &code.Node{Kind: code.Member, Text: "join", X: n.Kids[0]}
+		n = &code.Node{Pos: n.Pos, Kind: code.Call, X: method, Kids: n.Kids[1:]}
 	}
 	if text := code.Resolve(n); text.IsText() {
 		return text

@@ -109,7 +109,8 @@ func (r *reader) binary(x *ast.BinaryExpr, e *env) *code.Node {
 	if x.Op != token.ADD && x.Op != token.SUB && x.Op != token.MUL {
 		return nil
 	}
-	if n := code.Resolve(&code.Node{Pos: r.pos(x), Kind: code.Binary, Text: x.Op.String(), Kids: []*code.Node{a, b}}); !n.Is(code.Binary) {
+	written := &code.Node{Pos: r.pos(x), Kind: code.Binary, Text: x.Op.String(), Kids: []*code.Node{a, b}}
+	if n := code.Resolve(written); n != written {
 		return n
 	}
 	return nil
@@ -170,6 +171,9 @@ func (r *reader) composite(x *ast.CompositeLit, of ast.Expr, e *env) *code.Node 
 			}
 		}
 		n.Kids = append(n.Kids, entry)
+	}
+	if not := n.Get("not"); lastName(of) == "Schema" && len(n.Kids) == 1 && not.Is(code.Dict) && len(not.Kids) == 0 {
+		return code.Of(n.Pos, false) // as the library writes it
 	}
 	r.literal(lastName(of), n, underlying == of)
 	return n

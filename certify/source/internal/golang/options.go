@@ -20,15 +20,19 @@ func (r *reader) newTool(n *code.Node) *code.Node {
 		return fields
 	}
 	fields.Set("inputSchema", code.Of(n.Pos, code.Object()))
-	fields.Set("annotations", &code.Node{Pos: n.Pos, Kind: code.Dict})
+	fields.Set("annotations", code.Of(n.Pos, code.Schema{ // the library's defaults
+		"readOnlyHint": false, "destructiveHint": true, "idempotentHint": false, "openWorldHint": true}))
 	for _, option := range n.Kids[1:] {
-		if !option.Is(code.Call) || !r.option(fields, option) {
+		if f, ok := option.Value.(*function); ok && r.calls < maxCalls {
+			r.invoke(f, []*code.Node{fields}, true)
+		} else if !option.Is(code.Call) || !r.option(fields, option) {
 			leaveOut(fields, n.Pos)
 		}
 	}
 	return fields
 }
 
+// leaveOut marks that a dictionary or a list has more entries than are known.
 func leaveOut(dict *code.Node, at code.Pos) {
 	dict.Kids = append(dict.Kids, &code.Node{Pos: at, Kind: code.Spread, X: &code.Node{Pos: at}})
 }
@@ -46,6 +50,8 @@ func (r *reader) option(fields, option *code.Node) bool {
 			fields.Set(keyword(name), r.schemaNode(t, option.Pos))
 		}
 		return ok
+	case "outDefaultAnnotations":
+		fields.Set("annotations", &code.Node{Pos: option.Pos, Kind: code.Dict})
 	case "ToolAnnotation":
 		if argument != nil {
 			copied := *argument // later options change it
@@ -53,7 +59,9 @@ func (r *reader) option(fields, option *code.Node) bool {
 		}
 	case "TitleAnnotation", "ReadOnlyHintAnnotation", "DestructiveHintAnnotation", "IdempotentHintAnnotation",
 		"OpenWorldHintAnnotation":
-		fields.Get("annotations").Set(keyword(strings.TrimSuffix(name, "Annotation")), argument)
+		if hints := fields.Get("annotations"); hints != nil {
+			hints.Set(keyword(strings.TrimSuffix(name, "Annotation")), argument)
+		}
 	case "String", "Number", "Integer", "Boolean", "Array", "Object", "Any":
 		return addProperty(fields.Get("inputSchema"), strings.ToLower(name), option)
 	case "SchemaAdditionalProperties":

@@ -254,7 +254,7 @@ func (r *reader) assign(target ast.Expr, value *code.Node, e *env) {
 	case container.Get(key) != nil:
 		container.Set(key, doubt(container.Get(key), value, at))
 	default:
-		container.Kids = append(container.Kids, &code.Node{Pos: at, Kind: code.Spread, X: &code.Node{Pos: at}})
+		leaveOut(container, at)
 	}
 }
 
@@ -263,12 +263,13 @@ func doubt(old, value *code.Node, at code.Pos) *code.Node {
 	if old == value {
 		return old
 	}
-	unknown := &code.Node{Pos: at}
 	if n := len(old.Kids); old.Is(code.List) && value.Is(code.List) && len(value.Kids) > n &&
 		(n == 0 || old.Kids[n-1] == value.Kids[n-1]) {
-		return &code.Node{Pos: at, Kind: code.List, Kids: append(old.Kids[:n:n], &code.Node{Pos: at, Kind: code.Spread, X: unknown})}
+		start := &code.Node{Pos: at, Kind: code.List, Kids: old.Kids[:n:n]}
+		leaveOut(start, at)
+		return start
 	}
-	return unknown
+	return &code.Node{Pos: at}
 }
 
 func rootName(x ast.Expr) string {

@@ -47,6 +47,11 @@ func (r *reader) note(fields *code.Node) {
 	r.tools = append(r.tools, t)
 }
 
+func isTool(n *code.Node) bool {
+	_, ok := n.Value.(*tool)
+	return ok
+}
+
 // isHandler reports whether a function answers a tool's calls, and so defines none.
 func isHandler(signature *ast.FuncType) bool {
 	return signature.Results != nil && len(signature.Results.List) > 0 &&

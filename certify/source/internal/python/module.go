@@ -16,11 +16,15 @@ type reader struct {
 	modules map[string]*code.Scope
 	// pending waits until the file is parsed, since a definition may use a name that is bound below it.
 	pending []func()
+	// owners has the server that each tool is declared on, and mounts the server that each is mounted in.
+	owners map[*code.Draft]*code.Node
+	mounts map[*code.Node]mount
 }
 
 // Read adds what the Python files of folder define to found.
 func Read(folder code.Folder, found *code.Findings) {
-	r := &reader{folder: folder, found: found, files: folder.Files(".py"), modules: map[string]*code.Scope{}}
+	r := &reader{folder: folder, found: found, files: folder.Files(".py"), modules: map[string]*code.Scope{},
+		owners: map[*code.Draft]*code.Node{}, mounts: map[*code.Node]mount{}}
 	for _, file := range r.files {
 		if text, ok := folder.Text(file); ok && code.Relevant(text) {
 			r.load(file)
@@ -30,6 +34,7 @@ func Read(folder code.Folder, found *code.Findings) {
 		}
 		r.pending = nil
 	}
+	r.applyMounts()
 }
 
 func (r *reader) later(f func()) { r.pending = append(r.pending, f) }
@@ -62,7 +67,8 @@ func (r *reader) module(from, dotted string) *code.Node {
 			dir = path.Dir(dir)
 			candidates = append(candidates, path.Join(dir, name), path.Join(dir, "src", name))
 		}
-		if _, inner, ok := strings.Cut(name, "/"); ok { // the folder that is read may be the package itself
+		// The folder that is read may be the package itself.
+		if top, inner, ok := strings.Cut(name, "/"); ok && top != "mcp" && slices.Contains(r.files, "__init__.py") {
 			candidates = append(candidates, inner)
 		}
 	}

@@ -2,6 +2,7 @@ package python
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/source/internal/code"
@@ -48,9 +49,12 @@ func (r *reader) call(n *code.Node) {
 		return
 	}
 	r.found.PromptsIn(n)
-	switch name := code.Resolve(n.X).Last(); name {
-	case "FastMCP", "MCPServer", "Server":
+	if isServer(n.X, 0) {
 		r.found.Server(n.Pos, cmp.Or(n.Get("name"), n.Arg(0)), n.Get("version"))
+	}
+	switch name := code.Resolve(n.X).Last(); name {
+	case "mount", "import_server":
+		r.mount(n)
 	case "Prompt":
 		r.found.Prompt(n.Get("description"))
 	case "Tool", "FunctionTool", "StructuredTool", "from_function", "add_tool", "tool", "function_tool":
@@ -128,6 +132,9 @@ func (r *reader) function(d *definition, options *code.Node) {
 		callee = options.X
 	}
 	t.OfAgent = callee.Is(code.Name)
+	if callee.Is(code.Member) {
+		r.owners[t.Draft] = code.Resolve(callee.X)
+	}
 	doc := parseDocstring(d.doc)
 	t.Name, t.Description = d.name, doc.summary
 	if first := code.Resolve(options.Arg(0)); first != nil && definitionOf(first, code.Func) == nil &&
@@ -141,18 +148,25 @@ func (r *reader) function(d *definition, options *code.Node) {
 	if model := options.Get("args_schema"); model != nil {
 		t.InputSchema = t.Encode(t.arguments(model))
 	} else {
-		hidden, _ := t.Literal(options.Get("exclude_args")).([]any)
-		schema := code.Object()
-		for i, f := range d.fields {
-			receiver := i == 0 && (f.name == "self" || f.name == "cls")
-			if !receiver && !injected(f) && !slices.Contains(hidden, any(f.name)) {
-				t.property(schema, f, doc.parameters[f.name], true)
-			}
-		}
-		t.InputSchema = t.Encode(schema)
+		t.InputSchema = t.Encode(t.signature(d, doc, options))
 	}
 	t.Output(options.Get("output_schema"), t.Literal)
 	r.found.Tool(t.Draft)
+}
+
+func (t *types) signature(d *definition, doc docstring, options *code.Node) code.Schema {
+	hidden, _ := t.Literal(options.Get("exclude_args")).([]any)
+	schema := code.Object()
+	for i, f := range d.fields {
+		receiver := i == 0 && (f.name == "self" || f.name == "cls")
+		if !receiver && !injected(f) && !slices.Contains(hidden, any(f.name)) {
+			t.property(schema, f, doc.parameters[f.name], true)
+			if f.hint == nil && f.value == nil && len(d.decorators) > 1 {
+				t.Gap(f.Pos, fmt.Sprintf("%q has no type and is taken as required, but a decorator may supply it", f.name))
+			}
+		}
+	}
+	return schema
 }
 
 // toolClass reads a subclass of LangChain's BaseTool.

@@ -56,8 +56,8 @@ func startsValue(before code.Tokens) bool {
 	case code.Word:
 		return !earlier.Is(".") &&
 			slices.Contains([]string{"return", "typeof", "case", "in", "of", "else", "yield", "await", "throw"}, last.Text)
-	case code.Group:
-		return last.Is("{") || earlier.Is("if") || earlier.Is("while") || earlier.Is("for")
+	case code.Group: // after a brace it is JSX, as in <a b={c} />, far more often than a statement's start
+		return earlier.Is("if") || earlier.Is("while") || earlier.Is("for")
 	case code.Mark:
 		asserted := last.Is("!") && (earlier.Kind == code.Group || earlier.Kind == code.Word && !earlier.Is("return"))
 		return !asserted && !last.Is("++") && !last.Is("--") && !last.Is("<")

@@ -93,7 +93,7 @@ func (r *reader) imports(p code.Parser, ts code.Tokens) {
 		switch last := item[len(item)-1]; {
 		case last.Is("{"):
 			r.members(p, last.Kids, module)
-		case module == nil && strings.HasPrefix(rest[0].Text, "zod") && last.Kind == code.Word && rest[0].Text != "zod-to-json-schema":
+		case rest[0].Text == "zod" || strings.HasPrefix(rest[0].Text, "zod/"):
 			p.Scope.Bind(last.Text, &code.Node{Kind: code.Name, Text: "z"})
 		case module == nil:
 		case last.Is("*"):

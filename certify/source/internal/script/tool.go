@@ -109,7 +109,7 @@ func (r *reader) define(d *code.Draft, options *code.Node) {
 	z := newZod(d)
 	d.Describe(options)
 	input := options.Get(schemaKeys()...)
-	spreads := slices.ContainsFunc(options.Kids, func(n *code.Node) bool { return n.Kind == code.Spread && n.X.Kind != code.Unknown })
+	spreads := slices.ContainsFunc(options.Kids, func(n *code.Node) bool { return n.Kind == code.Spread })
 	switch {
 	case !options.Is(code.Dict), input == nil && spreads:
 	case code.Resolve(input).IsNull():
