@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/mcpcert/mcpcert/certify/model"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -26,6 +27,8 @@ type Options struct {
 	Probe func(ctx context.Context, server, tool string, arguments json.RawMessage) (json.RawMessage, error)
 	// Curveballs adds tasks in which a tool is made to fail.
 	Curveballs bool
+	// Model has the sizes that WithModel keeps its requests within. With none, they are those of model:'s defaults.
+	Model model.Limits
 }
 
 // Result is a suite, and what its reader should know of it.

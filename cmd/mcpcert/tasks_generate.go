@@ -26,6 +26,7 @@ type generateFlags struct {
 	curveballs bool
 	noProbe    bool
 	noRecorded bool
+	noModel    bool
 }
 
 const maxGeneratedTasks = 10_000
@@ -64,6 +65,7 @@ changes state is called. Standard error names the tools that got no task, and th
 	flags.BoolVar(&f.curveballs, "curveballs", false, "add tasks in which a tool fails, stalls, answers empty or vanishes")
 	flags.BoolVar(&f.noProbe, "no-probe", false, "call no tool, not even one that only reads")
 	flags.BoolVar(&f.noRecorded, "no-recorded", false, "take no values from recorded calls")
+	flags.BoolVar(&f.noModel, "no-model", false, "write seeded tasks, even if mcpcert.yaml names a model")
 	return cmd
 }
 
@@ -105,7 +107,10 @@ func (a *app) generateTasks(ctx context.Context, f *generateFlags, command []str
 }
 
 // makeSuite is the one place that chooses how the tasks are written.
-func (a *app) makeSuite(ctx context.Context, _ *generateFlags, o generate.Options) (*generate.Result, error) {
+func (a *app) makeSuite(ctx context.Context, f *generateFlags, o generate.Options) (*generate.Result, error) {
+	if a.config.Model.API != "" && !f.noModel {
+		return a.writeWithModel(ctx, o)
+	}
 	return generate.Tasks(ctx, o)
 }
 
