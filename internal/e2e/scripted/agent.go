@@ -94,6 +94,9 @@ func (e entry) transport() mcp.Transport {
 func (s *script) succeeds(ctx context.Context, session *mcp.ClientSession, tool string, arguments json.RawMessage) bool {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.Patience, time.Hour))
 	defer cancel()
+	if arguments == nil {
+		arguments = json.RawMessage("{}")
+	}
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	return err == nil && !result.IsError && len(result.Content) > 0
 }

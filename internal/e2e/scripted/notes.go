@@ -55,7 +55,11 @@ func newNotes() *mcp.Server {
 			}
 			return all(n.Text)
 		})
-	for name, description := range map[string]string{"list_notes": "Show every note.", "search_notes": ""} {
+	readers := map[string]string{"list_notes": "Show every note.", "search_notes": ""} // one for lint to find
+	if os.Getenv("NOTES_DESCRIBED") != "" {
+		delete(readers, "search_notes")
+	}
+	for name, description := range readers {
 		mcp.AddTool(server, &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
 			func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) { return all() })
 	}
