@@ -13,7 +13,8 @@ func paged() mcp.ToolOption {
 func register(t Translate) {
     s := server.NewMCPServer("shop", "1", server.WithInstructions("Ask before you order."))
     options := []mcp.ToolOption{mcp.WithDescription(t("LIST", fmt.Sprintf("List %d items.", 10))), paged()}
-    options = append(options, mcp.WithString("size", mcp.Required(), mcp.Enum("s", "l")), mcp.WithReadOnlyHintAnnotation(true))
+    options = append(options, mcp.WithString("size", mcp.Required(), mcp.Enum("s", "l")),
+        mcp.WithReadOnlyHintAnnotation(true))
     s.AddTool(mcp.NewTool(names.List, options...), nil)
 }`}, tools: map[string]string{"shop/list_items": `{"description":"List 10 items.",
 		"annotations":{"readOnlyHint":true,"destructiveHint":true,"idempotentHint":false,"openWorldHint":true},
@@ -38,7 +39,8 @@ func paged(s *jsonschema.Schema) *jsonschema.Schema {
     return s
 }
 func lister(name string) *mcp.Tool {
-    return &mcp.Tool{Name: name, InputSchema: paged(&jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}})}
+    return &mcp.Tool{Name: name, InputSchema: paged(&jsonschema.Schema{Type: "object",
+        Properties: map[string]*jsonschema.Schema{}})}
 }
 func main() {
     s := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)

@@ -15,7 +15,8 @@ server.registerTool("order", {
   title: "Order",
   inputSchema: Page.omit({ page: true }).extend({ ids: z.array(id("item")).min(1) }).strict(),
 }, handler)
-server.prompt("refund", { LIMIT: z.string() }, ({ LIMIT }) => ({ messages: [{ content: { text: ~Refund up to ${LIMIT}~ } }] }))
+server.prompt("refund", { LIMIT: z.string() }, ({ LIMIT }) =>
+  ({ messages: [{ content: { text: ~Refund up to ${LIMIT}~ } }] }))
 `, "src/schemas/index.ts": `export * from "./page"`, "src/schemas/page.ts": `
 import * as v from "zod"
 export enum Size { Small = "s", Large = "l" }

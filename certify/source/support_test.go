@@ -86,7 +86,8 @@ func (e example) compare(t *testing.T, found *source.Found) {
 	if !slices.Equal(slices.Sorted(slices.Values(found.Prompts)), e.prompts) {
 		t.Errorf("prompts %q, want %q", found.Prompts, e.prompts)
 	}
-	if !slices.EqualFunc(found.Unread, e.unread, func(p source.Problem, s string) bool { return strings.HasPrefix(p.String(), s) }) {
+	starts := func(p source.Problem, s string) bool { return strings.HasPrefix(p.String(), s) }
+	if !slices.EqualFunc(found.Unread, e.unread, starts) {
 		t.Errorf("unread:\n got %q\nwant %q", found.Unread, e.unread)
 	}
 }

@@ -187,7 +187,7 @@ func sprintf(n *code.Node) *code.Node {
 		switch {
 		case strings.HasPrefix(after, "%"):
 			text.Kids = append(text.Kids, code.Of(n.Pos, "%"))
-		case after == "" || len(arguments) == 0 || !strings.Contains("svdq", after[:1]):
+		case after == "" || len(arguments) == 0 || !strings.ContainsAny(after[:1], "svdq"):
 			return nil
 		default:
 			argument := arguments[0]

@@ -13,7 +13,8 @@ func (oneFile) Files(...string) []string     { return []string{"a.ts"} }
 func (f oneFile) Text(string) (string, bool) { return string(f), true }
 
 func FuzzTokenize(f *testing.F) {
-	for _, seed := range []string{"s.tool(\"a\", `b ${c}`, {d: z.string().regex(/[/]\\//i)}, () => 1)", "const a = b / c /* d */ // e",
+	for _, seed := range []string{"s.tool(\"a\", `b ${c}`, {d: z.string().regex(/[/]\\//i)}, () => 1)",
+		"const a = b / c /* d */ // e",
 		"const f = (x) => z.object({x}).partial(); s.registerTool(\"t\", {inputSchema: f(1).shape}, h)", "([{"} {
 		f.Add(seed)
 	}

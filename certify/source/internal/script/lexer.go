@@ -142,7 +142,7 @@ func typeArguments(ts code.Tokens) int {
 			if open--; open == 0 {
 				return i + 1
 			}
-		case t.Kind == code.Mark && !strings.Contains(",.|&", t.Text):
+		case t.Kind == code.Mark && !slices.Contains([]string{",", ".", "|", "&"}, t.Text):
 			return 0
 		}
 	}
