@@ -74,11 +74,18 @@ func (g *generator) findRivals() {
 	if len(slices.DeleteFunc(slices.Clone(g.aims), func(t *aim) bool { return t.rivals == nil })) >= enough {
 		return
 	}
-	for _, t := range g.aims { // well-named tools still share their nouns
-		for _, other := range g.aims {
-			if len(t.rivals) < enough && hasWord(t.meaning.nouns(), strings.Join(other.meaning.nouns(), " ")) {
-				pair(t, other)
+	// Well-named tools still share their nouns. One that reads is seldom taken for one that writes.
+	for _, anyEffect := range []bool{false, true} {
+		for _, t := range g.aims {
+			for _, other := range g.aims {
+				if len(t.rivals) < enough && (anyEffect || t.reads == other.reads) &&
+					hasWord(t.meaning.nouns(), strings.Join(other.meaning.nouns(), " ")) {
+					pair(t, other)
+				}
 			}
+		}
+		if slices.ContainsFunc(g.aims, func(t *aim) bool { return t.rivals != nil }) {
+			return
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (c *chain) newName() string {
 		name += ".txt"
 	}
 	if c.isPath() {
-		name = within(c.creator.known.home(), name)
+		name = within(c.creator.known.home, name)
 	}
 	c.names = append(c.names, name)
 	return name

@@ -76,7 +76,7 @@ func newGenerator(o Options) *generator {
 	servers := map[string]*known{}
 	for _, t := range g.catalog {
 		if servers[t.server] == nil {
-			servers[t.server] = &known{seen: pool{}, taken: pool{}}
+			servers[t.server] = &known{seen: pool{}, taken: pool{}, used: pool{}}
 		}
 		if t.unfit == nil {
 			g.aims = append(g.aims, &aim{tool: t, fields: t.textFields(), known: servers[t.server], replies: map[string]reply{}})

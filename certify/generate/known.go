@@ -75,16 +75,18 @@ func (t *tool) pathKey(f field) string {
 
 // known is what is known to be real on one server.
 type known struct {
-	seen  pool // in results
-	taken pool // in the arguments of calls that succeeded
+	seen  pool   // in results
+	taken pool   // in the arguments of calls that succeeded
+	used  pool   // the folders that recorded calls worked in
+	home  string // the folder in which tasks make their own files
 }
 
-// home is the folder in which tasks make their own files: the first that a call has taken.
-func (k *known) home() string {
-	if folders := k.taken[folderKey]; len(folders) > 0 {
-		return folders[0].(string)
-	}
-	return ""
+// usedFolders returns a few of the folders of recorded calls, the outermost first.
+func (k *known) usedFolders(few int) []any {
+	folders := slices.SortedStableFunc(slices.Values(k.used[folderKey]), func(a, b any) int {
+		return len(a.(string)) - len(b.(string))
+	})
+	return folders[:min(len(folders), few)]
 }
 
 // learnArguments notes the values of a call that succeeded.

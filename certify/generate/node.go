@@ -40,6 +40,8 @@ func (s *schema) flatten(part any, dice *rand.Rand) node {
 	return flat
 }
 
+func (s *schema) top() node { return s.flatten(s.root, nil) }
+
 func chooseBranch(branches []any, dice *rand.Rand) any {
 	useful := slices.DeleteFunc(slices.Clone(branches), func(branch any) bool {
 		keywords, _ := branch.(object)

@@ -37,7 +37,7 @@ func (f field) isSource() bool { return hasWord(words(f.name), "source src from 
 func (f field) isTarget() bool { return hasWord(words(f.name), "destination dest dst target to new") }
 
 func (t *tool) wantsFolder(f field) bool {
-	if name := words(f.name); hasWord(name, folderWords+" directories folders root") {
+	if name := words(f.name); hasWord(name, folderWords+" directories folders root repo project workspace") {
 		return true
 	} else if hasWord(name, "file files filename filepath") {
 		return false
@@ -74,4 +74,24 @@ func within(folder, name string) string {
 func hidden(name string) bool {
 	base := path.Base(strings.ReplaceAll(name, `\`, "/"))
 	return base != "." && strings.HasPrefix(base, ".")
+}
+
+func (s *step) eachPath(visit func(f field, name string)) {
+	walk(s.arguments, "", "", func(key, _ string, value any) {
+		if name, ok := value.(string); ok && s.holdsPath(field{name: key}) {
+			visit(field{name: key}, name)
+		}
+	})
+}
+
+// paths returns a file and a folder that the call names, or "".
+func (s *step) paths() (file, folder string) {
+	s.eachPath(func(f field, name string) {
+		if s.wantsFolder(f) {
+			folder = name
+		} else {
+			file = name
+		}
+	})
+	return file, folder
 }

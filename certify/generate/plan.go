@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ type aim struct {
 	refusal  error
 
 	made     int  // tasks
+	wornOut  bool // real values have stopped giving new calls
 	spent    bool // no further task differs
 	doubtful bool // its tasks change something whose id is invented
 }
@@ -70,10 +72,10 @@ func (p *plan) key() string {
 func (s *step) refs() []string {
 	refs := []string{s.ref}
 	for _, other := range s.alike {
-		declared := other.input.flatten(other.input.root, nil).properties()
+		ours, theirs := s.input.top().properties(), other.input.top().properties()
 		understood := true
 		for name := range s.arguments {
-			understood = understood && declared[name] != nil
+			understood = understood && (theirs[name] != nil || ours[name] == nil)
 		}
 		if understood && other.accepts(s.arguments) == nil {
 			refs = append(refs, other.ref)
@@ -122,7 +124,9 @@ func (g *generator) singles(t *aim) iter.Seq2[*plan, error] {
 			if try > 1 || t.made%2 == 1 || t.wantsAnOption() {
 				extra = func(field) bool { return g.dice.IntN(3) > 0 }
 			}
+			t.wornOut = try >= tries/2
 			s, err := g.invent(t, nil, extra)
+			t.wornOut = false
 			if t.reads && s.guessed && t.needs != nil {
 				continue // a chain needs no guess
 			}
@@ -174,7 +178,7 @@ func (g *generator) invent(t *aim, bind func(field) (any, bool), extra func(fiel
 	const tries = 24
 	for try := range tries {
 		m := maker{tool: t.tool, dice: g.dice, bind: bind, extra: extra, loose: try >= tries/2}
-		m.find = func(f field) (any, bool) { return t.realValue(f, g) }
+		m.find = func(f field) (any, bool) { return t.realValue(f, g.dice) }
 		if m.loose && try%2 == 1 {
 			m.extra = func(field) bool { return true } // the schema may require in a way that flatten does not see
 		} else if try >= tries/4 {
@@ -190,18 +194,21 @@ func (g *generator) invent(t *aim, bind func(field) (any, bool), extra func(fiel
 }
 
 // realValue finds a value that the server has shown or taken.
-func (t *aim) realValue(f field, g *generator) (any, bool) {
+func (t *aim) realValue(f field, dice *rand.Rand) (any, bool) {
 	if !t.reads && (f.isBody() || t.holdsPath(f) || t.meaning.verbs == removing || t.Annotations.Destructive == telemetry.Yes) {
 		return nil, false // no task is to destroy what was there before it
+	}
+	if t.wornOut && !f.refers() {
+		return nil, false
 	}
 	pools := []pool{t.known.taken, t.known.seen}
 	if f.listed && t.holdsPath(f) {
 		pools = pools[:1]
-	} else if t.reads && g.dice.IntN(2) == 0 {
+	} else if t.reads && dice.IntN(2) == 0 {
 		slices.Reverse(pools)
 	}
 	for _, p := range pools {
-		if value, ok := p.pick(t.tool, f, g.dice); ok {
+		if value, ok := p.pick(t.tool, f, dice); ok {
 			return value, true
 		}
 	}

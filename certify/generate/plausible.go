@@ -80,6 +80,8 @@ func samples() [][2]string {
 	return [][2]string{
 		{"id identifier", "#"},
 		{"sql", "SELECT #"},
+		{"expression formula", "# * 12|# + 45"},
+		{"name repo project", "@-#"},
 		{"command cmd", "echo @"},
 		{"glob pattern", "*.txt|*.md|@*"},
 		{"timezone zone tz", "Europe/Lisbon|Asia/Tokyo|America/Chicago"},
@@ -106,8 +108,10 @@ func samples() [][2]string {
 }
 
 func (m *maker) named(f field) string {
-	parts, sample := words(f.name), "@-#"
+	parts, sample := words(f.name), ""
 	switch {
+	case f.refers() && !m.tool.reads && hasWord(parts, "id ids"):
+		return strconv.Itoa(unlikelyID + m.dice.IntN(1000))
 	case f.pathLike() && m.tool.wantsFolder(f):
 		sample = "@"
 	case f.pathLike():
@@ -115,20 +119,41 @@ func (m *maker) named(f field) string {
 	case hasWord(parts, "sha hash commit") && !hasWord(parts, "message title"):
 		return matching("[0-9a-f]{40}", 0, m.dice)
 	default:
-		for _, word := range slices.Backward(parts) { // the last word says what a thing is: user_id, search_city
-			all := samples()
-			if i := slices.IndexFunc(all, func(s [2]string) bool { return hasWord([]string{singular(word)}, s[0]) }); i >= 0 {
-				sample = oneOf(m.dice, strings.Split(all[i][1], "|"))
-				break
-			}
+		slices.Reverse(parts) // the last word says what a thing is: user_id, search_city
+		about := words(f.text("description"))
+		if about = about[:min(len(about), 3)]; len(f.name) == 1 {
+			parts = append(about, parts...)
+		} else {
+			parts = append(parts, about...)
+		}
+		if sample = m.sampleFor(parts); sample == "" {
+			sample = "@-#"
+			m.vague++
 		}
 	}
 	return strings.NewReplacer("@", oneOf(m.dice, topics()), "#", strconv.Itoa(100+m.dice.IntN(900))).Replace(sample)
 }
 
+func (m *maker) sampleFor(clues []string) string {
+	for _, clue := range clues {
+		for _, sample := range samples() {
+			if hasWord([]string{singular(clue)}, sample[0]) {
+				return oneOf(m.dice, strings.Split(sample[1], "|"))
+			}
+		}
+	}
+	return ""
+}
+
+// unlikelyID is where the ids start that are invented for a change: a small one may well be that of something real.
+const unlikelyID = 987_654_000
+
 // number invents one that suits the field's name, as far as its bounds allow.
 func (m *maker) number(f field) json.Number {
 	low, high, step := usualRange(words(f.name))
+	if f.refers() && !m.tool.reads {
+		low, high, step = unlikelyID, unlikelyID+1000, 1
+	}
 	if f.kind() == "integer" {
 		step = 1
 	}
@@ -166,7 +191,7 @@ func usualRange(name []string) (low, high, step float64) {
 		return 2019, 2025, 1
 	case hasWord(name, "duration timeout delay seconds wait page depth") && !hasWord(name, "ms per size"):
 		return 1, 3, 1
-	case hasWord(name, "radius distance meters ms pid amount price"):
+	case hasWord(name, "radius distance meters ms amount price"):
 		return 100, 2000, 50
 	}
 	return 2, 12, 1

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	probePatience = 10 * time.Second
+	probePatience = 8 * time.Second
 	// maxRefusals is how many calls to one tool may fail before it is left in peace.
 	maxRefusals = 25
 	// In each round of discovery, each tool is given so many sets of arguments.
@@ -37,21 +37,7 @@ func (g *generator) discover(ctx context.Context) {
 		}
 	}
 	for _, t := range readers {
-		if len(t.known.seen[folderKey]) == 0 {
-			t.known.seen.add(folderKey, ".")
-		}
-		// In the order listed, so that the first folder that the server names becomes the home of tasks' files.
-		for _, folder := range t.known.seen[folderKey] {
-			if t.known.home() != "" {
-				break
-			}
-			bind := func(f field) (any, bool) { return folder, t.holdsPath(f) && t.wantsFolder(f) && !f.listed }
-			if slices.ContainsFunc(t.fields, func(f field) bool { _, ok := bind(f); return ok }) {
-				if s, err := g.invent(t, bind, nil); err == nil {
-					_ = g.try(ctx, &s)
-				}
-			}
-		}
+		g.findHome(ctx, t)
 	}
 	for range discoveryRounds {
 		for _, t := range readers {
@@ -60,6 +46,26 @@ func (g *generator) discover(ctx context.Context) {
 					_ = g.try(ctx, &s)
 				}
 			}
+		}
+	}
+}
+
+// findHome offers a tool that takes a folder each one that is known, the server's own first, until it takes one.
+func (g *generator) findHome(ctx context.Context, t *aim) {
+	takesFolder := func(f field) bool { return t.holdsPath(f) && t.wantsFolder(f) && !f.listed }
+	if !slices.ContainsFunc(t.fields, takesFolder) {
+		return
+	}
+	const mostOffers = 5
+	named := t.known.seen[folderKey]
+	for _, folder := range slices.Concat(named[:min(len(named), mostOffers)], t.known.usedFolders(mostOffers), []any{"."}) {
+		if t.known.home != "" {
+			return
+		}
+		s, err := g.invent(t, func(f field) (any, bool) { return folder, takesFolder(f) }, nil)
+		if err == nil && g.try(ctx, &s) == nil {
+			t.known.home = folder.(string)
+			t.known.taken.add(folderKey, folder)
 		}
 	}
 }
@@ -103,28 +109,14 @@ func (g *generator) probe(ctx context.Context, s *step, arguments json.RawMessag
 	}
 	s.outputs = append(s.outputs, outputOf(result))
 	file, folder := s.paths()
-	if !slices.ContainsFunc(s.fields, func(f field) bool { return f.listed }) { // a batch succeeds whatever is in it
+	// A batch succeeds whatever is in it, and so does a search for an invented word.
+	if !s.invented && !slices.ContainsFunc(s.fields, func(f field) bool { return f.listed }) {
 		s.known.learnArguments(s.tool, s.arguments)
 	}
 	if file == "" { // what a file says is not about the server
 		s.known.learnOutput(s.tool, outputOf(result), folder)
 	}
 	return reply{result: result}
-}
-
-// paths returns a file and a folder that the call names, or "".
-func (s *step) paths() (file, folder string) {
-	walk(s.arguments, "", "", func(name, _ string, value any) {
-		f := field{name: name}
-		if text, ok := value.(string); ok && s.holdsPath(f) {
-			if s.wantsFolder(f) {
-				folder = text
-			} else {
-				file = text
-			}
-		}
-	})
-	return file, folder
 }
 
 func holdsURL(arguments object) bool { return strings.Contains(string(encode(arguments)), "://") }

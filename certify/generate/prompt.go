@@ -45,7 +45,7 @@ func (sp speaker) details(s step) string {
 	arguments := s.arguments
 	if len(arguments) == 1 { // a wrapper such as params means nothing to a person
 		for name, only := range arguments {
-			if inner, ok := only.(object); ok && len(inner) > 0 && hasWord([]string{name}, "params args arguments input request") {
+			if inner, ok := only.(object); ok && hasWord([]string{name}, "params args arguments input request") {
 				arguments = inner
 			}
 		}
@@ -55,11 +55,15 @@ func (sp speaker) details(s step) string {
 
 func (sp speaker) entries(t *aim, entries object) string {
 	names := slices.Sorted(maps.Keys(entries))
+	order := t.input.top().required()
+	for _, f := range t.fields {
+		order = append(order, f.name)
+	}
 	place := func(name string) int { // what is required comes first, in the schema's order
-		if i := slices.IndexFunc(t.fields, func(f field) bool { return f.name == name || f.top == name }); i >= 0 {
+		if i := slices.Index(order, name); i >= 0 {
 			return i
 		}
-		return len(t.fields)
+		return len(order)
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return place(a) - place(b) })
 	parts := make([]string, len(names))
@@ -71,12 +75,10 @@ func (sp speaker) entries(t *aim, entries object) string {
 		if label = sp.say(label); len(words(name)) == 1 && label != strings.ToLower(name) && label != quoted(name) {
 			label = "value" // the argument has the tool's own name
 		}
-		switch value := entries[name].(type) {
-		case bool, nil:
+		value := entries[name]
+		if kind := typeOf(value); kind == "boolean" || kind == "null" || len(label) == 1 || label == "from" || label == "to" {
 			parts[i] = label + " set to " + sp.value(t, value)
-		case object, []any:
-			parts[i] = "for " + label + " " + sp.value(t, value)
-		default:
+		} else {
 			parts[i] = "the " + label + " " + sp.value(t, value)
 		}
 	}
@@ -89,9 +91,9 @@ func (sp speaker) value(t *aim, value any) string {
 		return quoted(value)
 	case object:
 		if len(value) == 0 {
-			return "an empty set of fields"
+			return "(no fields)"
 		}
-		return "one entry (" + sp.entries(t, value) + ")"
+		return "(" + sp.entries(t, value) + ")"
 	case []any:
 		items := make([]string, len(value))
 		for i, item := range value {
@@ -100,11 +102,11 @@ func (sp speaker) value(t *aim, value any) string {
 			}
 		}
 		if len(items) == 0 {
-			return "no items"
+			return "(no items)"
 		} else if len(items) == 1 {
-			return "just " + items[0]
+			return items[0]
 		}
-		return joined(items) + ", in that order"
+		return joined(items) + " in that order"
 	}
 	return string(encode(value))
 }

@@ -17,55 +17,71 @@ func (g *generator) learnRecorded() {
 	byName := map[string][]*telemetry.Call{}
 	for _, call := range slices.Backward(g.Recorded) {
 		servers[call.Server] = true
-		if call.Outcome == telemetry.OK && call.ValidArguments != telemetry.No && !call.Arguments.Cut &&
-			len(call.Arguments.JSON) <= maxRecordedSize && !fleeting(call.Arguments.JSON) {
+		if call.Outcome == telemetry.OK && len(call.Arguments.JSON) <= maxRecordedSize && !fleeting(call.Arguments.JSON) {
 			byName[call.Tool] = append(byName[call.Tool], call)
 		}
 	}
 	for _, t := range g.aims {
+		// A proxy may have been given another name for the server than the one that it has here.
+		renamed := t.ref == t.Name && (t.server == "" || !servers[t.server])
 		seen := map[string]bool{}
 		for _, call := range byName[t.Name] {
-			// A proxy may have been given another name for the server than the one that it has here.
-			if call.Server != t.server && call.Server != "" && (servers[t.server] && t.server != "" || t.ref != t.Name) {
-				continue
-			}
 			arguments, _ := decode([]byte(call.Arguments.JSON)).(object)
 			value := match.Arguments(call.Arguments)
-			if seen[value.Key()] || !value.Whole() || t.accepts(arguments) != nil {
-				continue
+			if (call.Server == t.server || call.Server == "" || renamed) &&
+				value.Whole() && !seen[value.Key()] && t.accepts(arguments) == nil {
+				seen[value.Key()] = true
+				t.recorded = append(t.recorded, step{aim: t, arguments: arguments, result: call.Result})
 			}
-			seen[value.Key()] = true
-			t.recorded = append(t.recorded, step{aim: t, arguments: arguments, result: call.Result})
-			if g.Probe == nil || !t.reads { // else it is learnt if it still succeeds
-				g.learnRecordedArguments(t, arguments)
-			}
+		}
+	}
+	g.forgetMoved()
+	for _, t := range g.aims {
+		for _, s := range t.recorded {
+			s.learnFromRecord(g.Probe != nil)
+		}
+		if folders := t.known.usedFolders(1); g.Probe == nil && len(folders) > 0 {
+			t.known.home = folders[0].(string)
 		}
 	}
 }
 
-func (g *generator) learnRecordedArguments(t *aim, arguments object) {
-	fresh := known{taken: pool{}}
-	fresh.learnArguments(t.tool, arguments)
-	for key, values := range fresh.taken {
-		for _, value := range values {
-			if key != fileKey && key != folderKey {
-				t.known.taken.add(key, value)
+// forgetMoved drops the recorded reads of paths that a recorded call has moved or removed.
+func (g *generator) forgetMoved() {
+	var gone []string
+	for _, t := range g.aims {
+		for _, s := range t.recorded {
+			if t.meaning.verbs == moving || t.meaning.verbs == removing {
+				s.eachPath(func(f field, name string) {
+					if !f.isTarget() {
+						gone = append(gone, name)
+					}
+				})
 			}
 		}
 	}
-	// What was at a path may have been moved since, so only its folder is trusted, and only if nothing can be asked.
-	for _, value := range slices.Concat(fresh.taken[fileKey], fresh.taken[folderKey]) {
-		name := value.(string)
-		if cut := strings.LastIndexAny(name, `/\`); cut > 0 && (hasExtension(name) || !t.reads) {
-			name = name[:cut]
-		} else if hasExtension(name) || !t.reads {
-			continue
+	for _, t := range g.aims {
+		t.recorded = slices.DeleteFunc(t.recorded, func(s step) (stale bool) {
+			s.eachPath(func(_ field, name string) {
+				stale = stale || slices.ContainsFunc(gone, func(old string) bool {
+					return name == old || strings.HasPrefix(name, within(old, ""))
+				})
+			})
+			return stale && t.reads
+		})
+	}
+}
+
+// learnFromRecord offers the call's values to other tools. A path is not trusted until it has been read.
+func (s *step) learnFromRecord(live bool) {
+	s.eachPath(func(f field, name string) {
+		if cut := strings.LastIndexAny(name, `/\`); s.reads && s.wantsFolder(f) {
+			s.known.used.add(folderKey, name)
+		} else if cut > 0 {
+			s.known.used.add(folderKey, name[:cut])
 		}
-		if g.Probe != nil {
-			t.known.seen.add(folderKey, name)
-			continue
-		}
-		t.known.taken.add(folderKey, name)
-		slices.SortStableFunc(t.known.taken[folderKey], func(a, b any) int { return len(a.(string)) - len(b.(string)) })
+	})
+	if file, folder := s.paths(); s.reads && !live || file == "" && folder == "" {
+		s.known.learnArguments(s.tool, s.arguments)
 	}
 }

@@ -34,7 +34,8 @@ func firstSentence(description string) string {
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:max(strings.LastIndexAny(text[:longest], ",;("), longest/2)], "")
 	}
-	return strings.TrimRight(preamble().ReplaceAllString(text, ""), " .:,;")
+	text = strings.TrimPrefix(preamble().ReplaceAllString(text, ""), "is ")
+	return strings.TrimSuffix(strings.TrimRight(text, " .:,;"), " including")
 }
 
 func printable(r rune) rune {
@@ -47,7 +48,7 @@ func printable(r rune) rune {
 // imperative turns "Returns the sum" into "get the sum". It returns "" for a sentence that starts with no verb it knows.
 func imperative(sentence, ownVerb string) string {
 	first, rest, _ := strings.Cut(sentence, " ")
-	first = strings.ToLower(first)
+	first, _, _ = strings.Cut(strings.ToLower(first), "/")
 	if strings.HasSuffix(first, "ly") { // "recursively search"
 		if rest = imperative(rest, ownVerb); rest != "" {
 			return first + " " + rest
@@ -106,9 +107,12 @@ func (g *generator) word() {
 		askers[t.request] = append(askers[t.request], t)
 	}
 	for _, t := range g.aims {
-		if t.request == "" || slices.ContainsFunc(askers[t.request], func(other *aim) bool {
-			return other.Name != t.Name && !slices.Contains(t.alike, other)
-		}) {
+		others := slices.DeleteFunc(slices.Clone(askers[t.request]), func(other *aim) bool {
+			return other.Name == t.Name || slices.Contains(t.alike, other)
+		})
+		if t.request != "" && len(others) > 0 && len(t.meaning.prefix) > 0 && !slices.ContainsFunc(others, t.akin) {
+			t.request += ", on " + strings.Join(t.meaning.prefix, " ")
+		} else if t.request == "" || len(others) > 0 {
 			t.request = t.spelledOut()
 			if about := firstSentence(t.Description); about != "" && t.request == "" {
 				t.request = "help me with this: " + lowerFirst(about)

@@ -11,7 +11,7 @@ import (
 // shape returns a schema that the output of a right call is sure to fit, or nil.
 func (g *generator) shape(s step) json.RawMessage {
 	size := len(s.result.JSON)
-	if _, folder := s.paths(); folder != "" && folder == s.known.home() {
+	if _, folder := s.paths(); folder != "" && folder == s.known.home {
 		const entrySize = 200
 		size += g.Count * entrySize // the tasks will fill it
 	}
@@ -38,6 +38,9 @@ func (g *generator) shape(s step) json.RawMessage {
 	compiled, err := compile(shape)
 	if err != nil || slices.ContainsFunc(outputs, func(output any) bool { return !modest(output) || compiled.Validate(output) != nil }) {
 		return nil
+	}
+	if shape["required"] != nil {
+		delete(shape, "type") // a suite takes that as said, and the rest then fits on a line
 	}
 	return encode(shape)
 }

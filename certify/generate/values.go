@@ -37,6 +37,7 @@ type maker struct {
 
 	values   int
 	invented []field
+	vague    int // how many of those had nothing to go by
 }
 
 func (m *maker) arguments() object {
@@ -170,19 +171,32 @@ func (m *maker) object(f field) object {
 		if !m.loose && !option.askable() || wanted <= 0 && !extra(option) {
 			continue
 		}
-		usual := option.node["default"]
-		delete(option.node, "default")
-		// An agent is right to leave out what is the default anyway.
-		if value := m.value(option); value != nil && !reflect.DeepEqual(value, usual) && (value != false || usual != nil) {
+		if value, ok := m.option(option); ok {
 			made[name], extra = value, nil // two options often exclude each other
 			wanted--
 		}
 	}
-	for len(properties) == 0 && len(made) < min(f.size("minProperties", 0), len(topics())) {
-		name := topics()[len(made)]
-		made[name] = m.value(m.inner(f, name, f.node["additionalProperties"]))
+	if f.node["properties"] == nil && f.node["additionalProperties"] != false && (!m.loose || f.node["minProperties"] != nil) {
+		names := append([]string{"name"}, topics()...)
+		for _, name := range names[:min(max(wanted, 0), len(names))] {
+			made[name] = m.value(m.inner(f, name, f.node["additionalProperties"]))
+		}
 	}
 	return made
+}
+
+// option makes a value for an optional field, if there is one worth asking for. An agent is right to leave out what is
+// the default anyway.
+func (m *maker) option(f field) (any, bool) {
+	usual, invented, vague := f.node["default"], m.invented, m.vague
+	delete(f.node, "default")
+	value := m.value(f)
+	guess := m.vague > vague || slices.ContainsFunc(m.invented[len(invented):], field.refers)
+	if value == nil || reflect.DeepEqual(value, usual) || value == false && usual == nil || guess && !m.loose {
+		m.invented, m.vague = invented, vague
+		return nil, false
+	}
+	return value, true
 }
 
 // askable reports whether a person would name this optional argument in a request.
@@ -194,8 +208,8 @@ func (f field) askable() bool {
 // refers reports whether the field names something that must exist.
 func (f field) refers() bool {
 	parts := words(f.name)
-	return len(parts) > 0 && hasWord([]string{singular(parts[len(parts)-1])}, "id uuid number sha ref key pid owner repo") ||
-		f.pathLike()
+	return len(parts) > 0 && hasWord([]string{singular(parts[len(parts)-1])}, "id uuid number sha ref key pid owner repo url uri") ||
+		f.pathLike() || strings.HasPrefix(f.text("format"), "ur")
 }
 
 func (m *maker) array(f field) []any {

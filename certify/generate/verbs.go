@@ -35,7 +35,7 @@ func actions() []action {
 		{"check verify validate test analyze analyse inspect review compare", "examine|go over"},
 		{"convert translate transform format", "turn over|render"},
 		{"download export extract scrape crawl", "pull down|grab"},
-		{"echo repeat print say", "say back|play back"},
+		{"echo repeat print say", "repeat|recite"},
 		{"toggle switch", "flip"},
 		{"generate build draw", "produce|come up with"},
 		{"copy clone fork duplicate", "make a replica of"},
