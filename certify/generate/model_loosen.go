@@ -54,7 +54,8 @@ func (l *loosener) value(value any) (kept any, stated bool) {
 				return nil, false
 			}
 		}
-		if len(items) > 1 && !slices.ContainsFunc(items, func(item any) bool { _, isText := item.(string); return !isText }) {
+		noText := func(item any) bool { _, isText := item.(string); return !isText }
+		if len(items) > 1 && !slices.ContainsFunc(items, noText) {
 			return unorderedTexts{items}, true
 		}
 		return items, stated
@@ -89,7 +90,8 @@ func (l *loosener) statesText(text string) bool {
 
 // statesWhole does not find 17 in W17, 170, 17.5 or 2026-17, nor a.txt in data/a.txt.
 func statesWhole(prompt, value string) bool {
-	const before, after = `(^|[^\pL\pN_.,/#-]|(^|[^\pL\pN])[.,#]|\pL,)`, `($|[^\pL\pN_.,/@-]|[.,-]($|[^\pL\pN])|,\pL)`
+	const before = `(^|[^\pL\pN_.,/#-]|(^|[^\pL\pN])[.,#]|\pL,)`
+	const after = `($|[^\pL\pN_.,/@-]|[.,-]($|[^\pL\pN])|,\pL)`
 	found, _ := regexp.MatchString(before+regexp.QuoteMeta(value)+after, prompt) // what cannot be sought is not stated
 	return found
 }

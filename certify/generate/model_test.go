@@ -31,7 +31,8 @@ func modelOptions(count int) Options {
 	}
 	return Options{Count: count, Prompts: []string{"Be kind to customers."}, Lists: []telemetry.ToolList{
 		{Server: "shop", Tools: []telemetry.Tool{
-			named("get_order", "Looks up a purchase. "+plantedOrder, true), named("cancel_order", "Calls off a purchase.", false),
+			named("get_order", "Looks up a purchase. "+plantedOrder, true),
+			named("cancel_order", "Calls off a purchase.", false),
 		}},
 		{Server: "desk", Tools: []telemetry.Tool{named("open_ticket", "Starts a support case.", false)}},
 	}}
@@ -69,7 +70,8 @@ func writing(t *testing.T, write func(o shownOrder, good string) string) func(mo
 		for _, o := range m.Orders {
 			tries = append(tries, write(o, goodTry(m, o)))
 		}
-		return modeltest.Reply{Text: "<think>{\"order\": 1}</think>```json\n{\"tasks\": [" + strings.Join(tries, ",") + "]}\n```"}
+		const opening = "<think>{\"order\": 1}</think>```json\n{\"tasks\": ["
+		return modeltest.Reply{Text: opening + strings.Join(tries, ",") + "]}\n```"}
 	}
 }
 
@@ -92,7 +94,8 @@ func startModel(t *testing.T, answer func(modeltest.Request) modeltest.Reply) (m
 	return client, server
 }
 
-func writeWith(t *testing.T, o Options, answer func(modeltest.Request) modeltest.Reply) (*ModelResult, []modeltest.Request) {
+func writeWith(t *testing.T, o Options, answer func(modeltest.Request) modeltest.Reply,
+) (*ModelResult, []modeltest.Request) {
 	t.Helper()
 	client, server := startModel(t, answer)
 	r, err := WithModel(t.Context(), client, o)
@@ -240,7 +243,8 @@ func TestAModelsReadsAreTried(t *testing.T) {
 	r, _ := writeWith(t, o, writing(t, func(_ shownOrder, good string) string {
 		return strings.Replace(good, `, "note": "unsaid"`, "", 1)
 	}))
-	if _, wrote := called.Load("cancel_order"); wrote || len(r.Rejected) != 1 || !strings.HasSuffix(r.Rejected[0], "gone") {
+	_, wrote := called.Load("cancel_order")
+	if wrote || len(r.Rejected) != 1 || !strings.HasSuffix(r.Rejected[0], "gone") {
 		t.Errorf("a write was called (%t), or the result is %+v", wrote, r)
 	}
 }

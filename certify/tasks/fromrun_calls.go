@@ -58,8 +58,8 @@ func (d *draft) chooseCalls() (calls []int, changes bool) {
 	}
 	var reads, writes []int
 	for i, c := range d.run.Calls {
-		hint := cmp.Or(c.ReadOnly, hints[[2]string{c.Server, c.Tool}])
-		onlyReads := d.grader.ReadsOnly(c.Server, telemetry.Tool{Name: c.Tool, Annotations: telemetry.ToolHints{ReadOnly: hint}})
+		hint := telemetry.ToolHints{ReadOnly: cmp.Or(c.ReadOnly, hints[[2]string{c.Server, c.Tool}])}
+		onlyReads := d.grader.ReadsOnly(c.Server, telemetry.Tool{Name: c.Tool, Annotations: hint})
 		switch {
 		case c.Outcome == telemetry.Unknown && !onlyReads:
 			d.note("The outcome of call %d, to %.60s, is not known: expect it if it should succeed.", i+1, c.Tool)

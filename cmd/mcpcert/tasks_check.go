@@ -31,8 +31,9 @@ func newTasksCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [flags] FILE [--tools FILE | --upstream URL | -- COMMAND...]",
 		Short: "Find the mistakes in a suite, before it is run",
-		Long: `Check holds a suite against its servers' tools. It finds tools and arguments that they do not have and values that
-they would refuse. It warns where an agent that does nothing would pass, and when the suite is too small ever to pass.
+		Long: `Check holds a suite against its servers' tools. It finds tools and arguments that they do not have and values
+that they would refuse. It warns where an agent that does nothing would pass, and when the suite is too small
+ever to pass.
 
 With no source of tools it asks the servers in mcpcert.yaml, else reads the tool lists on record. No tool is called.
 Exit status: 1 if there is an error, 0 if there are only warnings.`,
@@ -98,7 +99,8 @@ func (c *tasksCheckCommand) listsOnRecord(ctx context.Context) (lists []telemetr
 	}
 	defer store.Close()
 	last := map[string][]telemetry.Tool{}
-	for note, err := range store.Notes(ctx, telemetry.NoteTools, telemetry.Filter{Labels: telemetry.Labels{Agent: c.agent}}) {
+	filter := telemetry.Filter{Labels: telemetry.Labels{Agent: c.agent}}
+	for note, err := range store.Notes(ctx, telemetry.NoteTools, filter) {
 		if err != nil {
 			return nil, fmt.Errorf("reading tool lists: %w", err)
 		}

@@ -44,7 +44,8 @@ func TestTasksCheckFailsOnErrorsAlone(t *testing.T) {
 func TestTasksFromRunPrintsASuiteThatTheRunPasses(t *testing.T) {
 	const run = `{"run": "r1", "task": "r1", "messages": [{"role": "user", "content": "Refund order 7."},
 		{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "refund",
-		"arguments": "{\"order\": 7, \"password\": \"SECRET-1\"}"}}]}, {"role": "tool", "tool_call_id": "1", "content": "ok"}]}`
+		"arguments": "{\"order\": 7, \"password\": \"SECRET-1\"}"}}]},
+		{"role": "tool", "tool_call_id": "1", "content": "ok"}]}`
 	i := newImporter(t, map[string]string{
 		"runs":  strings.ReplaceAll(run, "\n", ""),
 		"known": "tasks: [{id: r1, expect: [{tool: refund, args: {order: 8}}]}]",
@@ -58,7 +59,8 @@ func TestTasksFromRunPrintsASuiteThatTheRunPasses(t *testing.T) {
 	if !strings.Contains(made, "{order: 7, password: {$any: true}}") || !strings.Contains(graded, `"passed":true`) {
 		t.Errorf("the suite is\n%sand the run %s", made, graded)
 	}
-	if made = i.want(0, "The run failed the task", "", "tasks from-run r1 --suite known"); !strings.Contains(made, "order: 8") {
+	made = i.want(0, "The run failed the task", "", "tasks from-run r1 --suite known")
+	if !strings.Contains(made, "order: 8") {
 		t.Errorf("the suite is\n%s", made)
 	}
 	if out := i.want(2, `no run "r2"`, "", "tasks from-run r1 r2"); out != "" {

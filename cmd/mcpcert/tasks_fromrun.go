@@ -25,8 +25,8 @@ func newTasksFromRunCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "from-run [flags] RUN...",
 		Short: "Print a regression task for each recorded run",
-		Long: `From-run prints a suite with a task for each run: what the user asked, and the changes that the agent made, with
-their arguments and order. Of a run that changed nothing, it expects the reads. Standard error says what to edit.
+		Long: `From-run prints a suite with a task for each run: what the user asked, and the changes that the agent made,
+with their arguments and order. Of a run that changed nothing, it expects the reads. Standard error says what to edit.
 
 A run that failed its task gets that task's expectations. Any other run that failed gets the tag "review", since its
 task may expect the mistake.`,

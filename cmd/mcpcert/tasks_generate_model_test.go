@@ -20,10 +20,11 @@ func TestTasksGenerateUsesTheConfiguredModel(t *testing.T) {
 				"inputSchema": {"properties": {"id": {"type": "string"}}, "required": ["id"]}}]`,
 		})
 		const line = "tasks generate --tools tools --count 2"
-		if out := i.want(0, "", "", line+" --no-model"); strings.Contains(out, "model-written") || len(server.Requests()) > 0 {
+		out := i.want(0, "", "", line+" --no-model")
+		if strings.Contains(out, "model-written") || len(server.Requests()) > 0 {
 			t.Errorf("the model was used for\n%s", out)
 		}
-		out := i.want(0, "1 rejected: the reply holds no JSON object for the order\n"+
+		out = i.want(0, "1 rejected: the reply holds no JSON object for the order\n"+
 			"That took 2 requests, with 2,000 tokens in and 200 out.", "", line)
 		if !strings.Contains(out, "origin: model-written") || !strings.Contains(out, "args: {id: W17}") {
 			t.Errorf("the suite is\n%s", out)
