@@ -12,7 +12,7 @@ func paged() mcp.ToolOption {
 }
 func register(t Translate) {
     s := server.NewMCPServer("shop", "1", server.WithInstructions("Ask before you order."))
-    options := []mcp.ToolOption{mcp.WithDescription(t("LIST", fmt.Sprintf("List %d items.", 10))), paged()}
+    options := []mcp.ToolOption{mcp.WithDescription(t("LIST_"+key(), fmt.Sprintf("List %d items.", 10))), paged()}
     options = append(options, mcp.WithString("size", mcp.Required(), mcp.Enum("s", "l")),
         mcp.WithReadOnlyHintAnnotation(true))
     s.AddTool(mcp.NewTool(names.List, options...), nil)
@@ -51,6 +51,13 @@ func main() {
 		"shop/order": `{"inputSchema":{"type":"object","additionalProperties":false,"required":["id","size"],"properties":{
 		"id":{"type":"string","description":"the order, by number"},"tags":{"type":"array","items":{"type":"string"}},
 		"size":{"type":"string","enum":["s","l"]}}}}`},
+	}, example{name: "endless helper", files: files{"s.go": `package p
+func grow(s *jsonschema.Schema) { grow(s); grow(s) }
+func f() {
+    s := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+    grow(s)
+    add(mcp.Tool{Name: "grown", InputSchema: s})
+}`}, tools: map[string]string{"/grown": noArguments}, unread: []string{`s.go:2: tool "grown": some entries`},
 	}, example{name: "unread", files: files{"bad.go": "package p\nfunc {", "s.go": `package p
 const a, b = b, a
 func f(flag bool) {

@@ -42,11 +42,7 @@ func (r *reader) call(x *ast.CallExpr, e *env) *code.Node {
 	case isTranslation(n) && (!isOurs || len(n.Last()) == 1):
 		return n.Kids[1]
 	case isOurs && builds(f, n.Kids):
-		if r.outermost.Line == 0 {
-			r.outermost = n.Pos
-			defer func() { r.outermost = code.Pos{} }()
-		}
-		return r.invoke(f, n.Kids, true)
+		return r.follow(f, n)
 	case isOurs:
 		return nil
 	case len(n.Kids) == 1 && r.converts(x.Fun, e):
@@ -58,11 +54,29 @@ func (r *reader) call(x *ast.CallExpr, e *env) *code.Node {
 	return r.library(n, e.sure(rootName(cmp.Or(cmp.Or(x.Args...), x.Fun))))
 }
 
+// follow goes into a call, within the steps that its outermost call may take. Every function is also read by itself,
+// so a call that is not followed loses only its result and what it would do to a schema.
+func (r *reader) follow(f *function, n *code.Node) *code.Node {
+	if r.outermost.Line == 0 {
+		r.outermost, r.outermostSteps = n.Pos, r.steps
+		defer func() { r.outermost = code.Pos{} }()
+	}
+	if r.calls < maxCalls && r.steps-r.outermostSteps < maxCallSteps {
+		return r.invoke(f, n.Kids, true)
+	}
+	for _, argument := range n.Kids {
+		if argument.Is(code.Dict) && (isTool(argument) || argument.Get("properties") != nil) {
+			leaveOut(argument, n.Pos)
+		}
+	}
+	return nil
+}
+
 // isTranslation reports whether n is like t("KEY", "the text in English").
 func isTranslation(n *code.Node) bool {
-	key, ok := n.Arg(0).Str()
+	key, _ := n.Arg(0).Str()
 	name := strings.ToLower(n.Last())
-	return ok && len(n.Kids) == 2 && n.Kids[1].IsText() && !strings.Contains(key, " ") &&
+	return len(n.Kids) == 2 && n.Kids[0].IsText() && n.Kids[1].IsText() && !strings.Contains(key, " ") &&
 		(name == "t" || name == "tr" || strings.HasPrefix(name, "translat") || strings.HasPrefix(name, "locali"))
 }
 

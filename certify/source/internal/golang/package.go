@@ -24,7 +24,8 @@ type reader struct {
 	packages map[string]*pkg
 	tools    []*tool
 	// outermost is the call being followed from the declaration that is read.
-	outermost code.Pos
+	outermost      code.Pos
+	outermostSteps int // taken before it
 	// steps and depth bound the work on one declaration.
 	steps, depth, calls int
 }

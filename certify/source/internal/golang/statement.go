@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	maxSteps = 500_000
-	maxCalls = 8
+	maxSteps     = 500_000
+	maxCallSteps = 2000
+	maxCalls     = 8
 )
 
 // env is a block's variables.
