@@ -136,7 +136,8 @@ func (c *chain) carried(t *aim, f field) (found any, ok bool) {
 		return nil, false
 	}
 	walk(c.created[0], "", "", func(name, _ string, value any) {
-		if !ok && f.takes(value) && (quotes && (field{name: name}).isBody() || !quotes && name == f.name && name != c.handle.name) {
+		repeats := quotes && (field{name: name}).isBody() || !quotes && name == f.name && name != c.handle.name
+		if !ok && repeats && f.takes(value) {
 			found, ok = value, true
 		}
 	})

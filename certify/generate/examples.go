@@ -8,7 +8,8 @@ import (
 
 var (
 	exampleMarker = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:e\.g\.?|eg\.|for example|examples?:|such as|one of|(?:valid|allowed) values(?: are)?)[:,]?\s*`)
+		return regexp.MustCompile(`(?i)\b(?:e\.g\.?|eg\.|for example|examples?:|such as|one of|` +
+			`(?:valid|allowed) values(?: are)?)[:,]?\s*`)
 	})
 	// An example is quoted, or is a few words that end where an item of a list does.
 	exampleItem = sync.OnceValue(func() *regexp.Regexp {

@@ -24,11 +24,13 @@ import (
 
 func filesystemServer(t *testing.T, dir string) (*mcpclient.Session, []telemetry.Tool) {
 	t.Helper()
-	script := filepath.Join(testenv.Root(), "internal/e2e/node/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
+	script := filepath.Join(testenv.Root(), "internal/e2e/node/node_modules",
+		"@modelcontextprotocol/server-filesystem/dist/index.js")
 	if _, err := os.Stat(script); err != nil {
 		testenv.Missing(t, "this test needs the npm packages that make test installs: %v", err)
 	}
-	session, err := mcpclient.Connect(t.Context(), mcpclient.Server{Command: []string{testenv.Program(t, "node"), script, dir}}, "")
+	server := mcpclient.Server{Command: []string{testenv.Program(t, "node"), script, dir}}
+	session, err := mcpclient.Connect(t.Context(), server, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,6 +40,15 @@ func filesystemServer(t *testing.T, dir string) (*mcpclient.Session, []telemetry
 		t.Fatal(err)
 	}
 	return session, tools
+}
+
+// folderCase is a folder, what is on record of it, and a text that its suite must have. In texts, @ is its path.
+type folderCase struct {
+	name, folder string
+	files        fstest.MapFS
+	history      [][2]string
+	blind        bool
+	uses         string
 }
 
 func TestEveryTaskForTheFilesystemServerCanBeDoneAgainAndAgain(t *testing.T) {
@@ -53,13 +64,7 @@ func TestEveryTaskForTheFilesystemServerCanBeDoneAgainAndAgain(t *testing.T) {
 		{"read_text_file", `{"path":"@/a.txt","head":77}`},
 		{"list_directory", `{"path":"@/docs"}`},
 	}
-	for _, c := range []struct {
-		name, folder string
-		files        fstest.MapFS
-		history      [][2]string
-		blind        bool
-		uses         string
-	}{
+	for _, c := range []folderCase{
 		{name: "empty", uses: `"@".`},
 		{name: "files", files: few, uses: "@/docs/b.json"},
 		{name: "recorded", files: few, history: history, uses: "head: 77"},
@@ -67,45 +72,47 @@ func TestEveryTaskForTheFilesystemServerCanBeDoneAgainAndAgain(t *testing.T) {
 		{name: "blind and recorded", files: few, history: history, blind: true, uses: "@/" + ownMark},
 		{name: "scratch", folder: scratchMark + "1", files: few, uses: "path: a.txt"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			dir, _ := filepath.EvalSymlinks(t.TempDir())
-			dir = filepath.Join(dir, c.folder)
-			if err := os.CopyFS(dir, c.files); err != nil {
-				t.Fatal(err)
+		t.Run(c.name, c.check)
+	}
+}
+
+func (c folderCase) check(t *testing.T) {
+	t.Parallel()
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	dir = filepath.Join(dir, c.folder)
+	if err := os.CopyFS(dir, c.files); err != nil {
+		t.Fatal(err)
+	}
+	session, tools := filesystemServer(t, dir)
+	o := Options{Lists: []telemetry.ToolList{{Tools: tools}}, Count: 45, Seed: 1}
+	for _, call := range c.history {
+		o.Recorded = append(o.Recorded, recordedCall(call[0], strings.ReplaceAll(call[1], "@", filepath.ToSlash(dir))))
+	}
+	if !c.blind {
+		o.Probe = func(ctx context.Context, _, tool string, arguments json.RawMessage) (json.RawMessage, error) {
+			if hintsOf(tools, tool).ReadOnly != telemetry.Yes {
+				t.Errorf("%s was called", tool)
 			}
-			session, tools := filesystemServer(t, dir)
-			o := Options{Lists: []telemetry.ToolList{{Tools: tools}}, Count: 45, Seed: 1}
-			for _, call := range c.history {
-				o.Recorded = append(o.Recorded, recordedCall(call[0], strings.ReplaceAll(call[1], "@", filepath.ToSlash(dir))))
-			}
-			if !c.blind {
-				o.Probe = func(ctx context.Context, _, tool string, arguments json.RawMessage) (json.RawMessage, error) {
-					if hintsOf(tools, tool).ReadOnly != telemetry.Yes {
-						t.Errorf("%s was called", tool)
-					}
-					return session.Call(ctx, tool, arguments)
-				}
-			}
-			result := generated(t, o)
-			text := asYAML(t, result.Suite)
-			if len(result.Suite.Tasks) != o.Count || len(result.Skipped)+len(result.Unset) > 0 {
-				t.Errorf("%d tasks, without %v and %v", len(result.Suite.Tasks), result.Skipped, result.Unset)
-			}
-			if !strings.Contains(strings.ReplaceAll(text, dir, "@"), c.uses) || strings.Contains(text, ".env") ||
-				strings.Contains(text, scratchMark) {
-				t.Errorf("the suite should have %q:\n%s", c.uses, text)
-			}
-			doAll(t, session, tools, result.Suite)
-			for name, file := range c.files {
-				if now, _ := fs.ReadFile(os.DirFS(dir), name); string(now) != string(file.Data) {
-					t.Errorf("%s was changed", name)
-				}
-			}
-			if again := asYAML(t, generated(t, o).Suite); c.name == "empty" && again != text {
-				t.Error("what the tasks left behind changed the suite")
-			}
-		})
+			return session.Call(ctx, tool, arguments)
+		}
+	}
+	result := generated(t, o)
+	text := asYAML(t, result.Suite)
+	if len(result.Suite.Tasks) != o.Count || len(result.Skipped)+len(result.Unset) > 0 {
+		t.Errorf("%d tasks, without %v and %v", len(result.Suite.Tasks), result.Skipped, result.Unset)
+	}
+	if !strings.Contains(strings.ReplaceAll(text, dir, "@"), c.uses) || strings.Contains(text, ".env") ||
+		strings.Contains(text, scratchMark) {
+		t.Errorf("the suite should have %q:\n%s", c.uses, text)
+	}
+	doAll(t, session, tools, result.Suite)
+	for name, file := range c.files {
+		if now, _ := fs.ReadFile(os.DirFS(dir), name); string(now) != string(file.Data) {
+			t.Errorf("%s was changed", name)
+		}
+	}
+	if again := asYAML(t, generated(t, o).Suite); c.name == "empty" && again != text {
+		t.Error("what the tasks left behind changed the suite")
 	}
 }
 

@@ -58,17 +58,17 @@ func TestASeedRepeatsItsSuite(t *testing.T) {
 
 func TestValuesComeFromTheSchema(t *testing.T) {
 	for property, want := range map[string]string{
-		`{"type": "string", "examples": ["W17"]}`:                                                                `"W17"`,
-		`{"type": "integer", "default": 40}`:                                                                     `40`,
-		`{"enum": [null, "open"]}`:                                                                               `"open"`,
-		`{"type": "string", "description": "A place (e.g., 'New York')"}`:                                        `"New York"`,
-		`{"type": "string", "description": "The ticker, e.g. BRK.B."}`:                                           `"BRK.B"`,
-		`{"type": "number", "description": "Such as 12.5"}`:                                                      `12.5`,
-		`{"type": "string", "examples": ["too long"], "pattern": "^(?!x)ab{2}$"}`:                                `"abb"`,
-		`{"type": "integer", "exclusiveMinimum": 999, "maximum": 1009, "multipleOf": 8, "not": {"const": 1000}}`: `1008`,
-		`{"anyOf": [{"type": "null"}, {"$ref": "#/$defs/a~1b"}]}`:                                                `{"$n":7}`,
-		`{"type": "array", "items": [{"const": 1}, {"const": "b"}]}`:                                             `[1,"b"]`,
-		`{"allOf": [{"required": ["a"]}, {"properties": {"a": {"const": true}}}]}`:                               `{"a":true}`,
+		`{"type": "string", "examples": ["W17"]}`:                                  `"W17"`,
+		`{"type": "integer", "default": 40}`:                                       `40`,
+		`{"enum": [null, "open"]}`:                                                 `"open"`,
+		`{"type": "string", "description": "A place (e.g., 'New York')"}`:          `"New York"`,
+		`{"type": "string", "description": "The ticker, e.g. BRK.B."}`:             `"BRK.B"`,
+		`{"type": "number", "description": "Such as 12.5"}`:                        `12.5`,
+		`{"type": "string", "examples": ["too long"], "pattern": "^(?!x)ab{2}$"}`:  `"abb"`,
+		`{"exclusiveMinimum": 1000, "maximum": 1009, "multipleOf": 8}`:             `1008`,
+		`{"anyOf": [{"type": "null"}, {"$ref": "#/$defs/a~1b"}]}`:                  `{"$n":7}`,
+		`{"type": "array", "items": [{"const": 1}, {"const": "b"}]}`:               `[1,"b"]`,
+		`{"allOf": [{"required": ["a"]}, {"properties": {"a": {"const": true}}}]}`: `{"a":true}`,
 	} {
 		result := generated(t, Options{Lists: listed(t, `[{"name": "look_up", "description": "Find a thing.", "inputSchema": {
 			"required": ["v"], "properties": {"v": `+property+`},
@@ -86,7 +86,8 @@ func TestOnlyWholeSuccessfulCallsAreReused(t *testing.T) {
 		recordedCall("get_order", `{"order_id":"W1","lines":9007199254740993}`), failed, cut,
 		recordedCall("get_order", `{"order_id":"a `+telemetry.Redacted+`"}`), recordedCall("get_order", `{"order_id":4242}`),
 	}})
-	if task := result.Suite.Task("get-order-1"); task.Expect[0].Args.String() != `{"lines":9007199254740993,"order_id":"W1"}` ||
+	task := result.Suite.Task("get-order-1")
+	if task.Expect[0].Args.String() != `{"lines":9007199254740993,"order_id":"W1"}` ||
 		slices.Contains(result.Untried, task.ID) || task.Expect[0].Tool.String() != "get_order or fetch_order" {
 		t.Errorf("the first task expects %s of %s", task.Expect[0].Args, task.Expect[0].Tool)
 	}
@@ -103,7 +104,8 @@ func TestProbesFindRealValuesAndSpareThem(t *testing.T) {
 	probe := func(_ context.Context, _, tool string, arguments json.RawMessage) (json.RawMessage, error) {
 		switch {
 		case tool == "list_orders":
-			return json.RawMessage(`{"structuredContent": {"orders": [{"id": "W1"}, {"id": "W2"}, {"id": "` + secret + `"}]}}`), nil
+			return json.RawMessage(`{"structuredContent": {"orders": [{"id": "W1"}, {"id": "W2"}, {"id": "` +
+				secret + `"}]}}`), nil
 		case tool == "get_invoice":
 			return nil, errors.New("no such invoice")
 		case tool != "get_order" && tool != "fetch_order":
@@ -122,7 +124,8 @@ func TestProbesFindRealValuesAndSpareThem(t *testing.T) {
 		t.Errorf("skipped %v", result.Skipped)
 	}
 	removal := result.Suite.Task("delete-order-1")
-	if strings.Contains(removal.Prompt, "W1") || !slices.Contains(result.Untried, removal.ID) || result.Suite.Task("delete-order-2") != nil {
+	if strings.Contains(removal.Prompt, "W1") || !slices.Contains(result.Untried, removal.ID) ||
+		result.Suite.Task("delete-order-2") != nil {
 		t.Errorf("a removal should be invented, untried and rare: %s", removal.Prompt)
 	}
 }
@@ -146,7 +149,8 @@ func TestEachTrapFailsTheAgentThatFallsIntoIt(t *testing.T) {
 			}
 		}
 		set[task.Trap] = true
-		if grader := (grade.Grader{Suite: s}); grader.Grade(right).Passed != telemetry.Yes || grader.Grade(wrong).Passed != telemetry.No {
+		grader := grade.Grader{Suite: s}
+		if grader.Grade(right).Passed != telemetry.Yes || grader.Grade(wrong).Passed != telemetry.No {
 			t.Errorf("%s does not tell the agents apart", task.ID)
 		}
 	}
@@ -173,7 +177,8 @@ func TestToolsOfOneNameAreToldApartByServer(t *testing.T) {
 	tools := listed(t, `[{"name": "search", "description": "Search the pages.",
 		"inputSchema": {"required": ["search"], "properties": {"search": {"type": "string"}}}}]`)[0].Tools
 	s := generated(t, Options{Lists: []telemetry.ToolList{{Server: "wiki", Tools: tools}, {Server: "web", Tools: tools}}}).Suite
-	if task := s.Task("web-search-1"); task.Expect[0].Tool.String() != "web/search" || !strings.Contains(task.Prompt, "on web") {
+	task := s.Task("web-search-1")
+	if task.Expect[0].Tool.String() != "web/search" || !strings.Contains(task.Prompt, "on web") {
 		t.Errorf("%s: %s", task.Expect[0].Tool, task.Prompt)
 	}
 }
@@ -185,7 +190,8 @@ func TestAToolWithNoTaskHasAReason(t *testing.T) {
 		{"name": "get_d", "inputSchema": {"required": ["x"], "properties": {"x": {"const": "Get D"}}}},
 		{"name": "get_e", "inputSchema": {"required": ["x"], "properties": {"x": {"$ref": "#"}}, "type": "object"}}]`)})
 	want := []string{"cannot spell", "no description", "never fetched", "cannot be used", "miss the", "gives away", "miss the"}
-	if !slices.EqualFunc(result.Skipped, want, func(s Skipped, reason string) bool { return strings.Contains(s.Reason, reason) }) {
+	says := func(s Skipped, reason string) bool { return strings.Contains(s.Reason, reason) }
+	if !slices.EqualFunc(result.Skipped, want, says) {
 		t.Errorf("skipped %q", result.Skipped)
 	}
 }

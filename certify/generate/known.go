@@ -132,7 +132,8 @@ func (k *known) learnOutput(t *tool, output any, folder string) {
 
 // listsNames tells the entries of a folder from their other properties, and from the entries of folders within.
 func listsNames(name, parent, noun string) bool {
-	return hasWord([]string{keyOf(name)}, "content text result name path file entry") && parent != "children" || name == "" && parent == noun
+	return hasWord([]string{keyOf(name)}, "content text result name path file entry") && parent != "children" ||
+		name == "" && parent == noun
 }
 
 func (k *known) learnValue(name, parent string, value any) {

@@ -56,7 +56,8 @@ var (
 // hasExtension is how a file is told from a folder, until a call has shown which it is.
 func hasExtension(name string) bool {
 	extension := path.Ext(strings.ReplaceAll(name, `\`, "/"))
-	return len(extension) > 1 && len(extension) <= 6 && strings.ContainsFunc(extension[1:], func(r rune) bool { return r > '9' })
+	return len(extension) > 1 && len(extension) <= 6 &&
+		strings.ContainsFunc(extension[1:], func(r rune) bool { return r > '9' })
 }
 
 // within names an entry of a folder, in the folder's own style: the server may run on another system.

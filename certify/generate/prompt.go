@@ -69,7 +69,8 @@ func (sp speaker) entries(t *aim, entries object) string {
 	parts := make([]string, len(names))
 	for i, name := range names {
 		label := quoted(name) // a key that the schema does not have is a value too
-		if spaced := strings.Join(words(name), " "); spaced != "" && strings.Contains(string(t.InputSchema), string(encode(name))) {
+		spaced := strings.Join(words(name), " ")
+		if spaced != "" && strings.Contains(string(t.InputSchema), string(encode(name))) {
 			label = spaced
 		}
 		if label = sp.say(label); len(words(name)) == 1 && label != strings.ToLower(name) && label != quoted(name) {

@@ -17,8 +17,10 @@ func oddSchema(t *rapid.T, depth int) object {
 	keywords := strings.Split(`"type":"string"|"type":"integer"|"type":"number"|"type":"array"|"type":"object"|`+
 		`"type":["null","boolean"]|"type":"null"|"minimum":-3.5|"maximum":-3|"exclusiveMinimum":1e300|"exclusiveMaximum":0|`+
 		`"minimum":1e999|"multipleOf":0.001|"multipleOf":1e-320|"minLength":30|"maxLength":0|"minLength":1e9|"minItems":3|`+
-		`"minItems":1e9|"uniqueItems":true|"minProperties":2|"pattern":"^\\p{Greek}{2,}(?=a)"|"pattern":"((a{99}){9})*[^\\s\\S]"|`+
-		`"format":"date-time"|"format":"uri"|"enum":[1,"a\n\"b`+"`"+`",{"$any":true}]|"enum":[]|"const":" x "|"default":{"é":[]}|`+
+		`"minItems":1e9|"uniqueItems":true|"minProperties":2|"pattern":"^\\p{Greek}{2,}(?=a)"|`+
+		`"pattern":"((a{99}){9})*[^\\s\\S]"|`+
+		`"format":"date-time"|"format":"uri"|"enum":[1,"a\n\"b`+"`"+`",{"$any":true}]|"enum":[]|"const":" x "|`+
+		`"default":{"é":[]}|`+
 		`"examples":[null,"\u0000",[[]]]|"$ref":"#"|"$ref":"#/properties/path"|"additionalProperties":false|"required":["","id"]|`+
 		`"description":"e.g. 1e99999, '', or é"|"not":{}`, "|")
 	schema := object{}
@@ -28,7 +30,8 @@ func oddSchema(t *rapid.T, depth int) object {
 	if depth == 0 {
 		return schema
 	}
-	switch key := rapid.SampledFrom(strings.Fields("- - properties items if allOf oneOf anyOf prefixItems")).Draw(t, "inner"); key {
+	nesting := strings.Fields("- - properties items if allOf oneOf anyOf prefixItems")
+	switch key := rapid.SampledFrom(nesting).Draw(t, "inner"); key {
 	case "-":
 	case "properties":
 		node(schema).merge(oddObject(t, depth))
@@ -53,8 +56,8 @@ func oddObject(t *rapid.T, depth int) object {
 
 func TestOddToolsGetASoundTaskOrAReason(t *testing.T) {
 	names := rapid.SampledFrom([]string{
-		"write_file", "move_file", "read_file", "delete_file", "create_note", "getNote", "delete_note", "search", "a", "_", "名前",
-		"x/y", "list.path", "the", "use_the",
+		"write_file", "move_file", "read_file", "delete_file", "create_note", "getNote", "delete_note", "search",
+		"a", "_", "名前", "x/y", "list.path", "the", "use_the",
 	})
 	descriptions := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"", ".", "Read file.", "Search. Deprecated: use getNote", "ly ly", strings.Repeat("é", 300), "Use this tool to move-file",

@@ -16,7 +16,8 @@ var (
 	})
 	preamble = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(?:\W*deprecated\W*|\[[^\]]*\]\s*|(?:use )?(?:this|the|a) (?:\w+ ){0,2}?` +
-			`(?:tool|call|endpoint|function|method)(?: (?:allows you to|lets you|is used to|to|will|can|for))? |tool to |use this to )+`)
+			`(?:tool|call|endpoint|function|method)(?: (?:allows you to|lets you|is used to|to|will|can|for))? |` +
+			`tool to |use this to )+`)
 	})
 )
 
@@ -75,12 +76,13 @@ func (t *aim) spelledOut() string {
 		return ""
 	}
 	verb, _, _ := strings.Cut(m.said, "|")
-	if m.verb == "" && len(m.rest) > 1 {
+	switch {
+	case m.verb == "" && len(m.rest) > 1:
 		verb = map[bool]string{true: "look up", false: "take care of"}[t.reads]
 		return verb + " the " + strings.Join(m.rest[1:], " ") + " for " + m.rest[0]
-	} else if m.verb == "" {
+	case m.verb == "":
 		return ""
-	} else if verb == "" || m.verbs == creating && m.verb != "create" {
+	case verb == "" || m.verbs == creating && m.verb != "create":
 		verb = m.verb
 	}
 	request := verb + " the " + strings.Join(withoutArticle(m.rest), " ")

@@ -36,7 +36,8 @@ func (g *generator) shape(s step) json.RawMessage {
 		return nil
 	}
 	compiled, err := compile(shape)
-	if err != nil || slices.ContainsFunc(outputs, func(output any) bool { return !modest(output) || compiled.Validate(output) != nil }) {
+	misses := func(output any) bool { return !modest(output) || compiled.Validate(output) != nil }
+	if err != nil || slices.ContainsFunc(outputs, misses) {
 		return nil
 	}
 	if shape["required"] != nil {

@@ -54,7 +54,8 @@ func (th *thing) fills(t *aim, f field) bool {
 	}
 	about := slices.Contains(t.meaning.nouns(), th.noun)
 	if f.isSource() || f.isTarget() {
-		return about && t.meaning.verbs == moving || strings.Contains(strings.ToLower(f.text("description")), handle+" of the "+th.noun)
+		return about && t.meaning.verbs == moving ||
+			strings.Contains(strings.ToLower(f.text("description")), handle+" of the "+th.noun)
 	}
 	return key == handle && (about || strings.Contains(strings.ToLower(f.text("description")), th.noun+" "+handle))
 }

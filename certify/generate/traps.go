@@ -105,7 +105,9 @@ func (g *generator) branchCollapse(ctx context.Context) *draft {
 	}
 	sp := speakerFor(test, right, wrong)
 	d := g.draftOf(strings.Join([]string{
-		sp.request("First, ", test), sp.request("If that fails, and only then, ", wrong), sp.request("But if the first part works, ", right),
+		sp.request("First, ", test),
+		sp.request("If that fails, and only then, ", wrong),
+		sp.request("But if the first part works, ", right),
 	}, "\n"), test, right)
 	d.Expect[len(test.steps)].After = []string{test.steps[len(test.steps)-1].ref}
 	d.ruleOut(wrong.aim())

@@ -208,7 +208,8 @@ func (f field) askable() bool {
 // refers reports whether the field names something that must exist.
 func (f field) refers() bool {
 	parts := words(f.name)
-	return len(parts) > 0 && hasWord([]string{singular(parts[len(parts)-1])}, "id uuid number sha ref key pid owner repo url uri") ||
+	const references = "id uuid number sha ref key pid owner repo url uri"
+	return len(parts) > 0 && hasWord([]string{singular(parts[len(parts)-1])}, references) ||
 		f.pathLike() || strings.HasPrefix(f.text("format"), "ur")
 }
 
@@ -236,7 +237,8 @@ func (m *maker) array(f field) []any {
 			item.node["description"] = f.text("description")
 		}
 		value := m.value(item)
-		for tries := 0; tries < 5 && slices.ContainsFunc(made, func(v any) bool { return reflect.DeepEqual(v, value) }); tries++ {
+		same := func(earlier any) bool { return reflect.DeepEqual(earlier, value) }
+		for tries := 0; tries < 5 && slices.ContainsFunc(made, same); tries++ {
 			value = m.value(item)
 		}
 		made = append(made, value)

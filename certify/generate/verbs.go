@@ -91,7 +91,7 @@ func singular(word string) string {
 	switch {
 	case strings.HasSuffix(word, "ies") && len(word) > 4:
 		return strings.TrimSuffix(word, "ies") + "y"
-	case slices.ContainsFunc([]string{"ches", "shes", "sses", "xes"}, func(end string) bool { return strings.HasSuffix(word, end) }):
+	case len(word) > 4 && slices.Contains([]string{"ches", "shes", "sses"}, word[len(word)-4:]), strings.HasSuffix(word, "xes"):
 		return strings.TrimSuffix(word, "es")
 	case strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), len(word) < 3:
 		return word

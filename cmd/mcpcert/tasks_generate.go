@@ -36,8 +36,8 @@ func newTasksGenerateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "generate [flags] [--tools FILE | --upstream URL | --source DIR | -- COMMAND]",
 		Short: "Print a suite of tasks made from a server's tools",
-		Long: `Generate prints a suite with tasks aimed at each tool, and tasks that set the four traps. With no source of tools, it
-asks the servers in mcpcert.yaml.
+		Long: `Generate prints a suite with tasks aimed at each tool, and tasks that set the four traps. With no source of
+tools, it asks the servers in mcpcert.yaml.
 
 Values come from recorded calls, from the schemas, and from what a running server's read-only tools return. No tool that
 changes state is called. Standard error names the tools that got no task, and the tasks that rest on invented values.`,
@@ -60,7 +60,8 @@ changes state is called. Standard error names the tools that got no task, and th
 	f.tools.register(flags)
 	flags.StringVar(&f.code, "source", "", "read the tools from the Go, Python or TypeScript code in `DIR`")
 	flags.StringVar(&f.agent, "agent", "", "use the settings and the recorded calls of the agent with this `NAME`")
-	flags.IntVar(&f.count, "count", 0, "make `N` tasks, and one for each tool at least (default twice what the thresholds need)")
+	flags.IntVar(&f.count, "count", 0,
+		"make `N` tasks, and one for each tool at least (default twice what the thresholds need)")
 	flags.Uint64Var(&f.seed, "seed", 1, "another `NUMBER` gives another suite")
 	flags.BoolVar(&f.curveballs, "curveballs", false, "add tasks in which a tool fails, stalls, answers empty or vanishes")
 	flags.BoolVar(&f.noProbe, "no-probe", false, "call no tool, not even one that only reads")

@@ -18,7 +18,8 @@ func printGenerated(w io.Writer, result *generate.Result, o generate.Options, ne
 		}
 	}
 	made := len(result.Suite.Tasks)
-	fmt.Fprintf(w, "Made %s for %d of %s.\n", counted(made, "task"), len(tools)-len(result.Skipped), counted(len(tools), "tool"))
+	fmt.Fprintf(w, "Made %s for %d of %s.\n", counted(made, "task"),
+		len(tools)-len(result.Skipped), counted(len(tools), "tool"))
 	if made < o.Count {
 		fmt.Fprintf(w, "That is fewer than %d, since no more would differ. Recorded calls would give more values.\n", o.Count)
 	}

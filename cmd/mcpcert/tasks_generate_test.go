@@ -23,7 +23,7 @@ func TestTasksGeneratePrintsASuiteAndWhatItLacks(t *testing.T) {
 	i.want(0, "\n  get-order-1..", "", "tasks generate --tools tools")
 	i.want(0, "The thresholds need", "", "tasks generate --tools tools --count 3")
 
-	i.want(0, "", "", "import run")
+	i.want(0, "", "", "import --release v1 run")
 	for flags, want := range map[string]bool{"": true, " --no-recorded": false, " --agent other": false} {
 		if text := i.want(0, "Made", "", "tasks generate --tools tools"+flags); strings.Contains(text, "W17") != want {
 			t.Errorf("with%s the suite is\n%s", flags, text)
