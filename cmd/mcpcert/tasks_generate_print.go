@@ -24,7 +24,7 @@ func printGenerated(w io.Writer, result *generate.Result, o generate.Options, ne
 		fmt.Fprintf(w, "That is fewer than %d, since no more would differ. Recorded calls would give more values.\n", o.Count)
 	}
 	if made < needed {
-		fmt.Fprintf(w, "The thresholds need %s, each run once; with fewer, run more trials.\n", counted(needed, "task"))
+		fmt.Fprintf(w, "The thresholds need %s at one trial each; more trials help only some checks.\n", counted(needed, "task"))
 	}
 	for _, skipped := range result.Skipped {
 		fmt.Fprintf(w, "No task for %s: %s\n", termtext.Line(skipped.Tool, 100), termtext.Line(skipped.Reason, 300))
