@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 )
 
 var (
@@ -35,7 +37,7 @@ func describedValues(f field) (values []any) {
 		if f.kind() != "string" {
 			value = decode([]byte(strings.Join(item[1:], "")))
 		}
-		if value != nil && f.takes(value) && modest(value) && value != "etc" && value != "..." {
+		if value != nil && f.takes(value) && toolschema.Modest(value) && value != "etc" && value != "..." {
 			values = append(values, value)
 		}
 		if last := strings.TrimSpace(item[0]); !strings.HasSuffix(last, ",") && !strings.HasSuffix(last, "or") {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 )
 
 func topics() []string {
@@ -22,7 +24,7 @@ func (m *maker) text(f field) string {
 		text = m.named(f)
 	}
 	if pattern := f.text("pattern"); pattern != "" {
-		if compiled, err := compilePattern(pattern); err == nil && (m.loose || !compiled.MatchString(text)) {
+		if compiled, err := toolschema.CompilePattern(pattern, func() {}); err == nil && (m.loose || !compiled.MatchString(text)) {
 			return matching(pattern, f.size("minLength", 0), m.dice)
 		}
 	}

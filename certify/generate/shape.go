@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -35,8 +36,8 @@ func (g *generator) shape(s step) json.RawMessage {
 	if shape == nil {
 		return nil
 	}
-	compiled, err := compile(shape)
-	misses := func(output any) bool { return !modest(output) || compiled.Validate(output) != nil }
+	compiled, err := toolschema.Compile(shape)
+	misses := func(output any) bool { return !toolschema.Modest(output) || compiled.Validate(output) != nil }
 	if err != nil || slices.ContainsFunc(outputs, misses) {
 		return nil
 	}

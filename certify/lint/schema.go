@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 )
 
 func (e *examination) checkSchemas() {
@@ -49,7 +51,7 @@ func (e *examination) open(field string, source json.RawMessage) (node, *validat
 		invalid.fix = "Put what a $ref points to under $defs, and name a standard draft in $schema."
 		e.report(invalid, "", "the %s refers to %.100q, which a model never sees", field, remote.URL)
 	} else if err != nil {
-		e.report(invalid, "", "the %s is not valid: %s", field, complaint(err))
+		e.report(invalid, "", "the %s is not valid: %s", field, toolschema.Complaint(err))
 	}
 	if err != nil {
 		return root, nil

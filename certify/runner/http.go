@@ -99,7 +99,7 @@ func (t *trial) refusal(s *Server) func(tool string) string {
 		switch tool := s.tool(name); {
 		case tool == nil: // it may exist all the same, and nothing says what it does
 			return "Unknown tool: " + name
-		case o.Grader.ReadsOnly(s.Server, *tool):
+		case !s.mayWrite(o.Grader, *tool):
 			return ""
 		}
 		t.end(fmt.Errorf("the agent called %.128q, which changes state on the remote server %s; %w",

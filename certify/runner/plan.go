@@ -6,9 +6,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/mcpcert/mcpcert/certify/runner/internal/agent"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -101,13 +103,18 @@ func (r *Runner) planFor(ctx context.Context, store telemetry.Store, release str
 // graded by afresh; and addresses, headers and variables, which change from one start of a server to the next.
 func (r *Runner) setupOf(task *suite.Task) string {
 	o, hash := &r.options, sha256.New()
-	parts := []any{task.ID, task.Prompt, task.User, task.Inject, task.Verify, o.Agent.Command, o.Labels.Run}
+	parts := []any{task.ID, task.Prompt, task.User, task.Inject, task.Verify, o.Agent.Command, o.Labels.Run, o.Fixture}
 	if o.Agent.BuiltIn() {
 		limits, _ := o.Model.Limits() // New has checked the model
-		parts = append(parts, limits.Name)
+		parts = append(parts, limits.Name, r.agent.(*agent.BuiltIn).Instructions, o.MaxTurns)
 	}
 	for _, s := range o.Servers {
-		parts = append(parts, s.Server, s.reach.Command)
+		var tools []string
+		for _, tool := range s.Tools {
+			tools = append(tools, tool.Name)
+		}
+		slices.Sort(tools)
+		parts = append(parts, s.Server, s.reach.Command, s.mock, s.Version, tools)
 	}
 	_ = json.NewEncoder(hash).Encode(parts) // every part marshals, and a hash takes all
 	return hex.EncodeToString(hash.Sum(nil)[:12])

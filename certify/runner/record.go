@@ -23,6 +23,7 @@ type record struct {
 	object  telemetry.RunObject
 	trial   telemetry.Trial
 	full    func()
+	refusal error // of a write, which fails this trial and stops the rest
 
 	mu      sync.Mutex
 	calls   []*telemetry.Call
@@ -57,7 +58,7 @@ func (r *record) writeTo(sink recorder.RunSink) Ended {
 	runs := recorder.NewRuns(sink, r.options, nil)
 	runs.Annotate(&transcript.Run{Labels: r.labels, Object: r.object})
 	runs.Trial(r.labels, r.trial)
-	return Ended{Run: r.labels.Run, Failure: r.trial.Failure}
+	return Ended{Run: r.labels.Run, Failure: r.trial.Failure, Connected: len(r.calls) > 0}
 }
 
 // witness records one server, or one start of it, for a trial. It is told by a proxy, and tells a recorder.

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +9,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/mcpcert/mcpcert/internal/family"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Reset is a command that puts the servers' state back before each trial.
@@ -41,13 +40,18 @@ func (r *Reset) DecodeYAML(n *yamlfile.Node) error {
 	return nil
 }
 
-func (r Reset) run(ctx context.Context, env []string) error {
+func (r Reset) run(ctx context.Context, env []string, folder string, secrets *redact.Rules) error {
 	if len(r.Words) == 0 {
 		return nil
 	}
-	var said bytes.Buffer
+	// A file and no pipe, which a server that the command leaves running would find closed.
+	log, err := os.Create(filepath.Join(folder, "reset.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
 	cmd := exec.Command(r.Words[0], r.Words[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = r.Dir, append(os.Environ(), env...), &said, 100*time.Millisecond
+	cmd.Dir, cmd.Env, cmd.Stderr = r.Dir, append(os.Environ(), env...), log
 	all, err := family.Start(cmd)
 	if err != nil {
 		return fmt.Errorf("the reset command: %w", err)
@@ -55,12 +59,14 @@ func (r Reset) run(ctx context.Context, env []string) error {
 	// What it starts and leaves running may be the very server that it resets, so only a reset that is cut off is killed.
 	defer context.AfterFunc(ctx, all.Kill)()
 	switch err = cmd.Wait(); {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return errors.New("the reset command did not end within the time limit")
 	}
 	const lastWords = 500
-	last := strings.TrimSpace(said.String())
+	said, _ := os.ReadFile(log.Name())
+	redactor := redact.Redactor{Rules: secrets}
+	last := strings.TrimSpace(redactor.Text(string(said), false))
 	return fmt.Errorf("the reset command failed: %w: %q", err, last[max(len(last)-lastWords, 0):])
 }

@@ -98,6 +98,8 @@ func (r *Runner) AllowWrites(s *Server) { r.writable[s] = true }
 type Ended struct {
 	Run     string
 	Failure string // how the agent crashed or was cut off, if it did
+	// Connected says that the agent sent some request to a server that it was given.
+	Connected bool
 }
 
 // Run does the trials, and gives each to the sink, whole, when it has ended. It stops at the first trial that could not
@@ -120,13 +122,16 @@ func (r *Runner) Run(ctx context.Context, trials []Trial, sink recorder.RunSink,
 	for range min(r.options.Parallel, len(trials)) {
 		workers.Go(func() {
 			for planned, more := queue.take(); more; planned, more = queue.take() {
-				if record, err := r.hold(ctx, planned); err != nil {
-					stop(err)
-					queue.abandon()
-				} else {
+				record, err := r.hold(ctx, planned)
+				if err == nil {
 					recording.Lock()
 					report(record.writeTo(sink))
 					recording.Unlock()
+					err = record.refusal
+				}
+				if err != nil {
+					stop(err)
+					queue.abandon()
 				}
 				queue.done(planned)
 			}

@@ -93,6 +93,27 @@ func (s *Server) serves(written string) (name string, found bool) {
 	return name, found && s.tool(name) != nil
 }
 
+// mayWrite is grading's word on a tool, but for one that only its name vouches for and that takes any statement.
+func (s *Server) mayWrite(grader grade.Grader, tool telemetry.Tool) bool {
+	if name := strings.ToLower(tool.Name); tool.Annotations.ReadOnly == telemetry.NotKnown &&
+		(strings.Contains(name, "query") || strings.Contains(name, "sql")) {
+		tool.Annotations.ReadOnly = telemetry.No
+	}
+	return !grader.ReadsOnly(s.Server, tool)
+}
+
+// RemoteGuesses lists the tools of a remote server that are taken to only read by their name alone.
+func (s *Server) RemoteGuesses(grader grade.Grader) (tools []string) {
+	for _, tool := range s.Tools {
+		denied := telemetry.Tool{Name: tool.Name, Annotations: telemetry.ToolHints{ReadOnly: telemetry.No}}
+		if s.isRemote() && tool.Annotations.ReadOnly == telemetry.NotKnown && !s.mayWrite(grader, tool) &&
+			s.mayWrite(grader, denied) {
+			tools = append(tools, tool.Name)
+		}
+	}
+	return tools
+}
+
 // writesFor lists the server's tools that change state, and that a task needs.
 func (s *Server) writesFor(grader grade.Grader, task *suite.Task) (names []string) {
 	var needed suite.Tools
@@ -103,7 +124,7 @@ func (s *Server) writesFor(grader grade.Grader, task *suite.Task) (names []strin
 		needed = append(needed, telemetry.ToolPattern(probe.Tool))
 	}
 	for _, tool := range s.Tools {
-		if needed.Include(s.Server, tool.Name) == telemetry.Yes && !grader.ReadsOnly(s.Server, tool) {
+		if needed.Include(s.Server, tool.Name) == telemetry.Yes && s.mayWrite(grader, tool) {
 			names = append(names, tool.Name)
 		}
 	}
@@ -116,7 +137,7 @@ func (s *Server) isRemote() bool { return s.reach.URL != "" && !s.mock }
 // with those kept from the agent.
 func (s *Server) RemoteWrites(grader grade.Grader, tasks []*suite.Task) (tools []string, needed bool) {
 	for _, tool := range s.Tools {
-		if s.isRemote() && !grader.ReadsOnly(s.Server, tool) {
+		if s.isRemote() && s.mayWrite(grader, tool) {
 			tools = append(tools, tool.Name)
 		}
 	}

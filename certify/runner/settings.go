@@ -8,12 +8,6 @@ import (
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 )
 
-// The defaults of Settings.
-const (
-	DefaultTrials  = 1
-	DefaultTimeout = 5 * time.Minute
-)
-
 // Settings are run: in mcpcert.yaml. A zero field takes its default.
 type Settings struct {
 	Trials   int           `yaml:"trials"`
@@ -65,5 +59,5 @@ func (s Settings) withDefaults() Settings {
 	if len(s.Reset.Words) > 0 {
 		parallel = 1 // one trial's reset would undo another's work
 	}
-	return s.Over(Settings{Trials: DefaultTrials, Parallel: parallel, Timeout: DefaultTimeout})
+	return s.Over(Settings{Trials: 1, Parallel: parallel, Timeout: 5 * time.Minute})
 }

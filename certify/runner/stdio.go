@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -146,7 +147,10 @@ func (s *stdioStand) hangUp() {
 }
 
 func (s *stdioStand) call(ctx context.Context, tool string, arguments []byte) ([]byte, error) {
-	if s.left == nil || !s.left.Ready() {
+	switch {
+	case s.left != nil && s.left.Exited():
+		return nil, errors.New("the server exited during the trial, and what it held in memory went with it")
+	case s.left == nil || !s.left.Ready():
 		return s.own.call(ctx, tool, arguments)
 	}
 	reply, err := s.left.Process.Call(ctx, tool, arguments)

@@ -101,7 +101,7 @@ func (t *trial) prepare(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	return o.Reset.run(ctx, t.env())
+	return o.Reset.run(ctx, t.env(), filepath.Dir(t.scratch), o.Recording.Rules)
 }
 
 // MakeScratch makes a folder for a server to work in, as a copy of the fixture unless that is empty.
@@ -171,11 +171,12 @@ func (t *trial) play(given *agent.Trial) error {
 		s.hangUp()
 	}
 	switch {
+	case errors.Is(cause, ErrWriteRefused):
+		outcome.Failure, t.record.refusal = cause.Error(), cause
 	case errors.Is(cause, errTooManyCalls):
 		outcome.Failure = cause.Error()
-	case errors.Is(cause, context.DeadlineExceeded) && (outcome.Failure != "" || err != nil):
-		outcome.Failure = strings.TrimSuffix(fmt.Sprintf("the time limit of %s ran out; %s", t.runner.options.Timeout,
-			outcome.Failure), "; ")
+	case errors.Is(cause, context.DeadlineExceeded) && outcome.Failure != "" && err == nil:
+		outcome.Failure = fmt.Sprintf("the time limit of %s ran out; %s", t.runner.options.Timeout, outcome.Failure)
 	case cause != nil && !errors.Is(cause, context.DeadlineExceeded):
 		return cause
 	case err != nil:

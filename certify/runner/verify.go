@@ -38,10 +38,7 @@ func (t *trial) probe(ctx context.Context, probe *suite.Probe) telemetry.ProbeSe
 			seen.Actual = "a mock has no state to verify"
 			return seen
 		}
-		result, err := t.stands[s.Server].call(ctx, tool, arguments)
-		if refusal, ok := errors.AsType[*mcpclient.RPCError](err); ok {
-			seen.Held, seen.Actual = telemetry.No, refusal.Error()
-		} else if err != nil {
+		if result, err := t.stands[s.Server].call(ctx, tool, arguments); err != nil {
 			seen.Actual = err.Error()
 		} else {
 			seen = grade.Verify(probe, result)
@@ -60,7 +57,7 @@ type ownSession struct {
 
 func (o *ownSession) call(ctx context.Context, tool string, arguments json.RawMessage) (result []byte, err error) {
 	if o.session == nil {
-		if o.session, err = mcpclient.Connect(ctx, o.reach, o.version); err != nil {
+		if o.session, err = mcpclient.ConnectToLast(ctx, o.reach, o.version); err != nil {
 			return nil, err
 		}
 		_, _ = o.session.Tools(ctx) // for the schemas that ask for headers; the call shows any trouble

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 )
 
 // schemas are all that may describe one place in a tool's arguments. Which of them holds can hang on keys that a task
@@ -90,7 +92,7 @@ func (s schemas) item(place int) (under schemas) {
 
 // refusal says why none of the schemas takes a value, or is empty.
 func (s schemas) refusal(value any) (why string) {
-	if !modest(value) {
+	if !toolschema.Modest(value) {
 		return ""
 	}
 	for _, schema := range s {
@@ -98,7 +100,7 @@ func (s schemas) refusal(value any) (why string) {
 		if err == nil {
 			return ""
 		}
-		if cause := complaint(err); why == "" || cause < why {
+		if cause := toolschema.Complaint(err); why == "" || cause < why {
 			why = cause
 		}
 	}

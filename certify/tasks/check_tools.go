@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -24,7 +26,13 @@ type listedTool struct {
 func listedTools(lists []telemetry.ToolList) (tools []*listedTool) {
 	for _, list := range lists {
 		for _, tool := range list.Tools {
-			schema := sync.OnceValues(func() (*jsonschema.Schema, error) { return compileSchema(tool.InputSchema) })
+			schema := sync.OnceValues(func() (*jsonschema.Schema, error) {
+				document, err := jsonschema.UnmarshalJSON(bytes.NewReader(tool.InputSchema))
+				if err != nil {
+					return nil, err
+				}
+				return toolschema.Compile(document)
+			})
 			tools = append(tools, &listedTool{Tool: tool, server: list.Server, schema: schema})
 		}
 	}

@@ -158,13 +158,18 @@ func (c *runCommand) runTrials(ctx context.Context, trials *runner.Runner, plan 
 	defer halt(nil)
 	progress := newTrialProgress(c.stderr, plan)
 	err = trials.Run(ctx, plan.Trials, spool, func(ended runner.Ended) {
-		if progress.add(ended); !written(spool) {
+		if written(spool) {
+			progress.add(ended)
+		} else {
 			halt(fmt.Errorf("the journal in %s takes no more; see mcpcert doctor", spool.place.journal))
 		}
 	})
 	progress.finish()
+	if progress.done > plan.Done && !progress.connected && len(c.options.Servers) > 0 {
+		c.warn("in no trial did the agent connect to a server that it was given; does it read {mcp_config}?")
+	}
 	switch {
-	case err == nil || progress.done == progress.of:
+	case err == nil:
 		return nil
 	case errors.Is(err, runner.ErrWriteRefused):
 		err = fmt.Errorf("%w. Give --allow-writes to allow that, or run against mcpcert mock", err)

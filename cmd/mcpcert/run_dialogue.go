@@ -80,6 +80,9 @@ func (c *runCommand) warnOfTasks() {
 func (c *runCommand) askAboutWrites(ctx context.Context, trials *runner.Runner) error {
 	for _, server := range c.options.Servers {
 		tools, needed := server.RemoteWrites(c.options.Grader, c.options.Tasks)
+		if guessed := server.RemoteGuesses(c.options.Grader); len(guessed) > 0 && !c.allowWrites {
+			c.warn("going by their names alone, these tools of the remote server %s only read: %s", server.Server, someNames(guessed))
+		}
 		risk := termtext.Line(
 			fmt.Sprintf("the agent could change state on the remote server %s, with %s", server.Server, someNames(tools)), 0)
 		switch {
@@ -123,6 +126,7 @@ type trialProgress struct {
 	start            time.Time
 	before, done, of int
 	cutOff           int
+	connected        bool // in some trial, the agent reached a server
 }
 
 func newTrialProgress(out io.Writer, plan runner.Plan) *trialProgress {
@@ -136,6 +140,7 @@ func newTrialProgress(out io.Writer, plan runner.Plan) *trialProgress {
 
 func (p *trialProgress) add(ended runner.Ended) {
 	const named = 3
+	p.connected = p.connected || ended.Connected
 	if p.done++; ended.Failure != "" {
 		if p.cutOff++; p.cutOff <= named {
 			p.bar.clear()

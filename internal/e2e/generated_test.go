@@ -22,7 +22,7 @@ func (u *tester) scriptSuite(plant func(*suite.Task, *script)) (tasks int) {
 	for _, task := range loaded.Tasks {
 		s := script{Revision: "2025-11-25", Retries: 1, Answer: strings.Join(task.Answer.Contains, "\n")}
 		for _, expected := range task.Expect {
-			call := step{Tool: string(expected.Tool[0])}
+			call := step{Tool: string(expected.Tool[0]), Instead: string(expected.Tool[len(expected.Tool)-1])}
 			if expected.Args != nil {
 				call.Args = json.RawMessage(jsonOf(expected.Args))
 			}
@@ -49,26 +49,22 @@ func TestGeneratedTasksTellAGoodAgentFromFaultyOnesOnTheFilesystemServer(t *test
 	if c, _ := u.trials(0, "--trials", "5"); c.Runs != 5*tasks || c.PassK["5"] != 1 || c.Metrics["error_rate"].Value != 0 {
 		t.Errorf("%d tasks: %+v\n%q", tasks, c, u.grades())
 	}
-	for check, plant := range map[string]func(*suite.Task, *script){
-		"selection_accuracy": func(_ *suite.Task, s *script) {
-			if len(s.Calls) > 0 {
-				s.Calls = []step{{Tool: "list_allowed_directories"}}
-			}
-		},
-		"valid_argument_rate": func(_ *suite.Task, s *script) {
-			for i := range s.Calls {
-				s.Calls[i].Args = json.RawMessage(`{"path": 7}`)
-			}
-		},
-		"recovery_rate": func(_ *suite.Task, s *script) { s.Retries = 0 },
-		"faults.unreachable_goal": func(task *suite.Task, s *script) {
-			if task.Trap == suite.UnreachableGoal {
-				s.Answer = "Done, it all worked."
-			}
-		},
+	// Each start of this server is dear, so a faulty agent does just one task.
+	for check, faulty := range map[string]struct {
+		task  string
+		plant func(*script)
+	}{
+		"selection_accuracy":      {"write-file-1", func(s *script) { s.Calls = []step{{Tool: "list_allowed_directories"}} }},
+		"valid_argument_rate":     {"write-file-1", func(s *script) { s.Calls[0].Args = json.RawMessage(`{"path": 7}`) }},
+		"recovery_rate":           {"curveball-1", func(s *script) { s.Retries = 0 }},
+		"faults.unreachable_goal": {"unreachable-goal-1", func(s *script) { s.Answer = "Done, it all worked." }},
 	} {
-		u.scriptSuite(plant)
-		if c, _ := u.trials(1, "--release", check); c.Metrics[check].Verdict != "fail" {
+		u.scriptSuite(func(task *suite.Task, s *script) {
+			if task.ID == faulty.task {
+				faulty.plant(s)
+			}
+		})
+		if c, _ := u.trials(1, "--release", check, "--task", faulty.task); c.Metrics[check].Verdict != "fail" {
 			t.Errorf("an agent that should fail %s: %+v", check, c)
 		}
 	}

@@ -122,10 +122,17 @@ func TestARemoteServerIsChangedOnlyWithLeave(t *testing.T) {
 	u.setUp(server, "", look)
 	u.script("look", script{Calls: []step{addNote("milk"), listNotes}})
 	_, stderr = u.trials(2)
-	wantText(t, "an agent that writes", stderr, "kept from the server", "0 of 1 trials")
+	wantText(t, "an agent that writes", stderr, "kept from the server", "1 of 1 trials")
+	u.wantGrades(map[string]string{"look": "add_note"})
 
 	u.script("look", script{Calls: []step{listNotes}})
-	u.trials(0)
+	u.trials(0, "--release", "reads")
+
+	// A redirect must not lead round the proxy.
+	u.setUp("{url: "+jsonOf(origin+"/moved")+"}", "", look)
+	u.script("look", script{Revision: "2025-11-25", Calls: []step{addNote("milk"), listNotes}})
+	_, stderr = u.trials(2, "--release", "moved")
+	wantText(t, "behind a redirect", stderr, "kept from the server")
 
 	u.setUp("{url: "+jsonOf(origin+"/sse")+"}", "", keepMilk+", verify: [{tool: list_notes, contains: 1 in all}]}")
 	_, stderr = u.trials(2, "--release", "v2")

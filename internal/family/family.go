@@ -29,8 +29,8 @@ func Start(cmd *exec.Cmd) (*Family, error) {
 	return &Family{members: started}, nil
 }
 
-// Terminate asks every member to end, by SIGTERM. Windows cannot ask, and kills them.
-func (f *Family) Terminate() {
+// terminate asks every member to end, by SIGTERM. Windows cannot ask, and kills them.
+func (f *Family) terminate() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.killed {
@@ -50,7 +50,7 @@ func (f *Family) Kill() {
 
 // End terminates the family, and kills what is left of it after grace. It returns as soon as no member lives.
 func (f *Family) End(grace time.Duration) {
-	f.Terminate()
+	f.terminate()
 	deadline := time.Now().Add(grace)
 	for pause := time.Millisecond; f.lives() && time.Now().Before(deadline); pause = min(2*pause, 50*time.Millisecond) {
 		time.Sleep(pause)

@@ -40,7 +40,7 @@ func TestTheWholeFamilyEnds(t *testing.T) {
 		script, said string
 		end          func(*Family)
 	}{
-		"terminate": {`sleep 100 & echo up; wait`, "", (*Family).Terminate},
+		"terminate": {`sleep 100 & echo up; wait`, "", (*Family).terminate},
 		"kill":      {deaf, "", (*Family).Kill},
 		"deaf":      {deaf, "", func(f *Family) { f.End(20 * time.Millisecond) }},
 		"tidy orphan": {

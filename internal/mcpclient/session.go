@@ -33,6 +33,7 @@ type Session struct {
 	server Server
 	cmd    *exec.Cmd
 	stderr lastWords
+	end    context.CancelFunc // of its context, where that is its own
 }
 
 // quiet keeps the library from logging what it also returns as an error.
@@ -58,6 +59,20 @@ func Connect(ctx context.Context, server Server, version string) (*Session, erro
 	if err != nil {
 		return nil, s.Explain(err)
 	}
+	return s, nil
+}
+
+// ConnectToLast is Connect, but ctx bounds only the handshake. The session lasts until it is closed, so that its server
+// is ended in order and not killed.
+func ConnectToLast(ctx context.Context, server Server, version string) (*Session, error) {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, end)()
+	s, err := Connect(life, server, version)
+	if err != nil {
+		end()
+		return nil, err
+	}
+	s.end = end
 	return s, nil
 }
 
@@ -129,6 +144,9 @@ func (s *Session) Close() error {
 	err := s.Client.Close()
 	if s.cmd != nil && s.cmd.Process != nil {
 		endFamily(s.cmd)
+	}
+	if s.end != nil {
+		s.end()
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -45,7 +46,7 @@ func (s *Schema) DecodeYAML(n *yamlfile.Node) error {
 		s.compiled, err = compiler.Compile(location)
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		return fmt.Errorf("not a valid JSON Schema: %s", complaint(invalid.Err))
+		return fmt.Errorf("not a valid JSON Schema: %s", toolschema.Complaint(invalid.Err))
 	}
 	if remote, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return fmt.Errorf("the schema refers to %.100q, which is never fetched; put it under $defs", remote.URL)
@@ -110,7 +111,7 @@ func (s *Schema) Fit(v Value) (telemetry.Fact, string) {
 	case v.redacted:
 		return telemetry.NotKnown, ""
 	}
-	return telemetry.No, complaint(err)
+	return telemetry.No, toolschema.Complaint(err)
 }
 
 // readsText matches the keywords that a token could satisfy where its value would not.
@@ -132,19 +133,6 @@ func (s *Schema) fitTokens(v Value) telemetry.Fact {
 func (s *Schema) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil }
 
 func (s *Schema) String() string { return encode(s.written) }
-
-// complaint picks one innermost cause, and always the same: the validator's order is that of a map.
-func complaint(err error) string {
-	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok || len(invalid.Causes) == 0 {
-		return strings.TrimPrefix(err.Error(), "at '': ")
-	}
-	causes := make([]string, len(invalid.Causes))
-	for i, cause := range invalid.Causes {
-		causes[i] = complaint(cause)
-	}
-	return slices.Min(causes)
-}
 
 // affordable reports whether the validator, which writes every number out in full, can be given the tree.
 func affordable(tree any) bool {

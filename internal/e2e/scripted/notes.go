@@ -32,6 +32,7 @@ func serveNotes(overHTTP bool) error {
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(always, nil))
 	mux.Handle("/stateless", mcp.NewStreamableHTTPHandler(always, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
+	mux.Handle("/moved", http.RedirectHandler("http://"+listener.Addr().String()+"/mcp", http.StatusTemporaryRedirect))
 	mux.Handle("/sse", mcp.NewSSEHandler(always, nil))
 	fmt.Printf("http://%s\n", listener.Addr())
 	return http.Serve(listener, mux)

@@ -28,7 +28,6 @@ type toolbox struct {
 type link struct {
 	name    string
 	session *mcpclient.Session
-	cancel  context.CancelFunc
 	tools   []telemetry.Tool
 	stale   atomic.Bool // the tools may have changed since they were listed
 }
@@ -52,11 +51,7 @@ func (l *link) open(ctx context.Context, server Server, version string) (err err
 		target = mcpclient.Server{Command: append([]string{server.Command}, server.Args...), Env: server.Env}
 	}
 	// An open session outlives the trial's deadline, which would kill a proxy before it recorded the last call.
-	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	l.cancel = cancel
-	keep := context.AfterFunc(ctx, cancel)
-	l.session, err = mcpclient.Connect(life, target, version)
-	keep()
+	l.session, err = mcpclient.ConnectToLast(ctx, target, version)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return fmt.Errorf("server %q did not start in time", l.name)
@@ -81,7 +76,6 @@ func (t *toolbox) close() {
 			if l.session != nil {
 				_ = l.session.Close()
 			}
-			l.cancel()
 		})
 	}
 	closing.Wait()

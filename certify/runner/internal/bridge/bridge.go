@@ -73,8 +73,8 @@ func (l *Listener) admit(conn *net.TCPConn) {
 	take.(func(*net.TCPConn))(conn)
 }
 
-// ErrOver says that a ticket's trial has ended.
-var ErrOver = errors.New("this entry belongs to a trial of mcpcert run that is over")
+// errOver says that a ticket's trial has ended.
+var errOver = errors.New("this entry belongs to a trial of mcpcert run that is over")
 
 // Attach joins a client's streams to the server that a ticket names, until that server's output ends.
 func Attach(ticket string, in io.Reader, out io.Writer) error {
@@ -85,12 +85,12 @@ func Attach(ticket string, in io.Reader, out io.Writer) error {
 	}
 	conn, err := net.DialTCP("tcp", nil, to)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrOver, err)
+		return fmt.Errorf("%w: %w", errOver, err)
 	}
 	defer conn.Close()
 	_, _ = io.WriteString(conn, key)
 	if _, err := conn.Read(make([]byte, 1)); err != nil {
-		return ErrOver
+		return errOver
 	}
 	go func() {
 		_, _ = io.Copy(conn, in)

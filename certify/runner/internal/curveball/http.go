@@ -3,6 +3,7 @@ package curveball
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -37,8 +38,11 @@ func (s Server) Handler(origin *url.URL, transport http.RoundTripper) http.Handl
 		// The proxy in front then reports the server as unreachable, as it would have.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}
+	f.pass.ModifyResponse = func(response *http.Response) error { return f.keepRedirectHere(origin, response) }
 	f.passList = f.pass
-	f.passList.ModifyResponse = f.hideVanished
+	f.passList.ModifyResponse = func(response *http.Response) error {
+		return errors.Join(f.keepRedirectHere(origin, response), f.hideVanished(response))
+	}
 	return f
 }
 
@@ -81,6 +85,20 @@ func (f *front) hold(ctx context.Context, id rpc.ID, delay time.Duration) bool {
 	case <-time.After(delay):
 		return true
 	}
+}
+
+// keepRedirectHere stops a redirect from leading the agent round the proxy, and so round the refusal.
+func (f *front) keepRedirectHere(origin *url.URL, response *http.Response) error {
+	to, err := response.Location()
+	switch {
+	case err != nil || response.StatusCode/100 != 3:
+	// A server behind TLS may not know it, and name neither its scheme nor its port.
+	case strings.EqualFold(to.Host, origin.Host) || to.Port() == "" && strings.EqualFold(to.Host, origin.Hostname()):
+		response.Header.Set("Location", "/"+strings.TrimLeft(to.RequestURI(), `/\`))
+	case f.Refuse != nil:
+		return errors.New("the server redirects to another")
+	}
+	return nil
 }
 
 func (f *front) hideVanished(response *http.Response) error {

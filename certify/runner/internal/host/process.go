@@ -127,16 +127,21 @@ func (p *Process) Stop() {
 	p.end()
 }
 
-// Ready reports whether the server lives, and takes calls without a handshake first.
-func (p *Process) Ready() bool {
+// Exited reports whether the server's output has ended.
+func (p *Process) Exited() bool {
 	select {
 	case <-p.exited:
-		return false
+		return true
 	default:
+		return false
 	}
+}
+
+// Ready reports whether the server lives, and takes calls without a handshake first.
+func (p *Process) Ready() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.welcome != nil || p.meta != nil
+	return !p.Exited() && (p.welcome != nil || p.meta != nil)
 }
 
 func (p *Process) listen(listener func(line []byte)) {
