@@ -64,7 +64,7 @@ func describeProbe(probe *suite.Probe) string {
 func cutOffInTrial(run *telemetry.Run) Fault {
 	fault := cutOffFault(FromTask)
 	if trial := run.Trial(); trial != nil && trial.Failure != "" {
-		fault.Actual = wording.Clip(trial.Failure)
+		fault.Actual = trial.Failure // bounded already, and its end says the most
 		fault.Message += ": " + fault.Actual
 		fault.Advice = "run the agent's command alone if it crashed; if it was slow, look for a loop or raise --timeout"
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpcert/mcpcert/certify/runner/internal/agent"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
 // Trial is one try at a task.
@@ -100,7 +101,7 @@ func (r *Runner) planFor(ctx context.Context, store telemetry.Store, release str
 }
 
 // setupOf digests what settles how a trial goes. It leaves out what the task expects, which a trial on record can be
-// graded by afresh; and addresses, headers and variables, which change from one start of a server to the next.
+// graded by afresh; and addresses and secrets, which change from one start of a server to the next.
 func (r *Runner) setupOf(task *suite.Task) string {
 	o, hash := &r.options, sha256.New()
 	parts := []any{task.ID, task.Prompt, task.User, task.Inject, task.Verify, o.Agent.Command, o.Labels.Run, o.Fixture}
@@ -114,8 +115,13 @@ func (r *Runner) setupOf(task *suite.Task) string {
 			tools = append(tools, tool.Name)
 		}
 		slices.Sort(tools)
-		parts = append(parts, s.Server, s.reach.Command, s.mock, s.Version, tools)
+		parts = append(parts, s.Server, s.reach.Command, r.withoutSecrets(s.reach.Env), s.mock, s.Version, tools)
 	}
 	_ = json.NewEncoder(hash).Encode(parts) // every part marshals, and a hash takes all
 	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+func (r *Runner) withoutSecrets(variables map[string]string) string {
+	redactor := redact.Redactor{Rules: r.options.Recording.Rules}
+	return redactor.JSON(string(asJSON(variables)), false)
 }

@@ -118,7 +118,12 @@ func (w *witness) Open(*telemetry.Call) {}
 
 // Note leaves out a distractor's tools, which are not the release's, and a list that an injection has cut short.
 func (w *witness) Note(note *telemetry.Note) {
-	if !w.decoy && (note.Kind != telemetry.NoteTools || !w.faults.Hides()) {
-		w.record.Note(note)
+	if w.decoy || note.Kind == telemetry.NoteTools && w.faults.Hides() {
+		return
 	}
+	kept := *note
+	if note.Kind == telemetry.NoteStartup { // a certificate of one task has that task's starts
+		kept.Task = w.record.labels.Task
+	}
+	w.record.Note(&kept)
 }

@@ -68,5 +68,8 @@ func (r Reset) run(ctx context.Context, env []string, folder string, secrets *re
 	said, _ := os.ReadFile(log.Name())
 	redactor := redact.Redactor{Rules: secrets}
 	last := strings.TrimSpace(redactor.Text(string(said), false))
+	if last == "" {
+		return fmt.Errorf("the reset command failed: %w", err)
+	}
 	return fmt.Errorf("the reset command failed: %w: %q", err, last[max(len(last)-lastWords, 0):])
 }

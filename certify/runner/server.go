@@ -131,6 +131,12 @@ func (s *Server) writesFor(grader grade.Grader, task *suite.Task) (names []strin
 	return names
 }
 
+// OnlyMocks reports whether there is a mock, and no real server besides.
+func OnlyMocks(servers []*Server) bool {
+	return slices.ContainsFunc(servers, func(s *Server) bool { return s.mock }) &&
+		!slices.ContainsFunc(servers, func(s *Server) bool { return !s.mock && s.distractor == nil })
+}
+
 func (s *Server) isRemote() bool { return s.reach.URL != "" && !s.mock }
 
 // RemoteWrites lists the tools of a remote server that change state, and says whether the tasks cannot be run

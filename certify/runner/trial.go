@@ -80,6 +80,9 @@ func (r *Runner) newTrial(planned Trial, scratch string) *trial {
 	labels.Run, labels.Task = strings.TrimLeft(labels.Run+"."+id, ".-"), planned.task.ID
 	options := r.options.Recording
 	options.Source, options.DataDir = telemetry.Suite, ""
+	if OnlyMocks(r.options.Servers) {
+		options.Source = telemetry.Mock
+	}
 	return &trial{
 		Trial: planned, runner: r, scratch: scratch, plan: curveball.NewPlan(planned.task.Inject), stands: map[string]stand{},
 		record: &record{options: options, labels: labels, trial: telemetry.Trial{Number: planned.number, Setup: planned.setup}},
@@ -176,7 +179,7 @@ func (t *trial) play(given *agent.Trial) error {
 	case errors.Is(cause, errTooManyCalls):
 		outcome.Failure = cause.Error()
 	case errors.Is(cause, context.DeadlineExceeded) && outcome.Failure != "" && err == nil:
-		outcome.Failure = fmt.Sprintf("the time limit of %s ran out; %s", t.runner.options.Timeout, outcome.Failure)
+		outcome.Failure = fmt.Sprintf("after %s, %s", t.runner.options.Timeout, outcome.Failure)
 	case cause != nil && !errors.Is(cause, context.DeadlineExceeded):
 		return cause
 	case err != nil:

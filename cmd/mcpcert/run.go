@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -106,6 +108,10 @@ func (c *runCommand) checkFlags(cmd *cobra.Command, command []string) (err error
 func (c *runCommand) run(ctx context.Context) error {
 	ctx, stop := untilStopped(ctx)
 	defer stop()
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup. A closed terminal must not leave the agents running
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
 	if err := c.prepare(ctx); err != nil {
 		return err
 	}

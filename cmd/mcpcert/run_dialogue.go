@@ -30,8 +30,8 @@ func (c *runCommand) announce(plan runner.Plan, settings runner.Settings) {
 	o := &c.options
 	subject := termtext.Line(o.Labels.Agent+", release "+plan.Release, 0)
 	if len(plan.Trials) == 0 {
-		fmt.Fprintf(c.stderr, "%s: all %s on record, so nothing is run. If the agent has changed, give a new --release.\n",
-			subject, counted(plan.Done, "trial"))
+		fmt.Fprintf(c.stderr, "%s: every trial is on record, so nothing is run.\n"+
+			"If the agent or a server has changed, give a new --release.\n", subject)
 		return
 	}
 	c.warnOfTasks()
@@ -39,6 +39,10 @@ func (c *runCommand) announce(plan runner.Plan, settings runner.Settings) {
 		for _, reason := range certify.TooSmall(c.config.forAgent(o.Labels.Agent), c.suite, settings.Trials) {
 			c.warn("%s", reason)
 		}
+	}
+	if runner.OnlyMocks(o.Servers) && !c.config.forAgent(o.Labels.Agent).Thresholds["latency_p95"].Off {
+		c.warn("a mock's timings never certify latency: unless the release has timed calls to real servers, " +
+			"it needs thresholds: {latency_p95: off} to pass")
 	}
 	if plan.Stale > 0 {
 		c.warn("the release has %s made with another command, server or prompt. Those are run again, and the certificate "+
@@ -144,7 +148,7 @@ func (p *trialProgress) add(ended runner.Ended) {
 	if p.done++; ended.Failure != "" {
 		if p.cutOff++; p.cutOff <= named {
 			p.bar.clear()
-			fmt.Fprintln(p.bar.out, termtext.Line("run "+ended.Run+" was cut off: "+ended.Failure, 400))
+			fmt.Fprintln(p.bar.out, termtext.Line("run "+ended.Run+" was cut off: "+ended.Failure, 0))
 		}
 	}
 	words := "trials"

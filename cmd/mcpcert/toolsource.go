@@ -150,7 +150,7 @@ func (a *app) chosenServers(src *toolSource, command []string) (map[string]mcpcl
 		return nil, fmt.Errorf("%s has no server %q; it has %s", a.config.path, src.server,
 			strings.Join(slices.Sorted(maps.Keys(a.config.Servers)), ", "))
 	}
-	server, err := settings.Expand()
+	server, err := a.expandServer(settings)
 	return map[string]mcpclient.Server{src.server: server}, err
 }
 
@@ -170,11 +170,27 @@ func remoteHeaders(urlFlag, address, headerFlag string, written []string) (map[s
 	return headers, nil
 }
 
+// expandServer points a server that is mcpcert mock at the store that this command was given.
+func (a *app) expandServer(settings mcpclient.Settings) (mcpclient.Server, error) {
+	server, err := settings.Expand()
+	if err != nil || !slices.Contains(server.Command, "mock") ||
+		strings.TrimSuffix(filepath.Base(server.Command[0]), ".exe") != "mcpcert" {
+		return server, err
+	}
+	if a.dataFlag != "" && server.Env["MCPCERT_DATA"] == "" {
+		server.Env["MCPCERT_DATA"], err = filepath.Abs(a.dataFlag)
+	}
+	if a.storeFlag != "" && server.Env["MCPCERT_STORE"] == "" {
+		server.Env["MCPCERT_STORE"] = a.storeFlag
+	}
+	return server, err
+}
+
 // configuredServers returns every entry of servers:, with its variables' values and any {scratch} still in place.
 func (a *app) configuredServers() (map[string]mcpclient.Server, error) {
 	servers := make(map[string]mcpclient.Server, len(a.config.Servers))
 	for _, name := range slices.Sorted(maps.Keys(a.config.Servers)) {
-		server, err := a.config.Servers[name].Expand()
+		server, err := a.expandServer(a.config.Servers[name])
 		if err != nil {
 			return nil, fmt.Errorf("server %s: %w", name, err)
 		}

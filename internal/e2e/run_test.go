@@ -106,7 +106,7 @@ func TestAnAgentThatCrashesOrHangsFailsItsRun(t *testing.T) {
 	u.script("hang", script{Calls: []step{listNotes}, Hang: true})
 	u.trials(1, "--task", "crash")
 	u.trials(1, "--task", "hang", "--timeout", "1s")
-	u.wantGrades(map[string]string{"crash": "out of ideas", "hang": "the time limit of 1s ran out"})
+	u.wantGrades(map[string]string{"crash": "out of ideas", "hang": "after 1s, the agent ran out of time"})
 }
 
 func TestARemoteServerIsChangedOnlyWithLeave(t *testing.T) {
@@ -159,7 +159,7 @@ func TestASlowStartFailsUnlessLiveFiguresSayOtherwise(t *testing.T) {
 	u.setUp(strings.TrimSuffix(u.stdioNotes(), "}")+", env: {NOTES_DELAY: 600ms}}", "thresholds: {startup_max: 500ms}",
 		keepMilk+"}")
 	u.script("keep", script{Calls: []step{addNote("milk")}})
-	if c, _ := u.trials(1); c.Metrics["startup_max"].Verdict != "fail" || c.Categories["behaviour"] != "pass" {
+	if c, _ := u.trials(1, "--task", "keep"); c.Metrics["startup_max"].Verdict != "fail" || c.Categories["behaviour"] != "pass" {
 		t.Errorf("%+v", c)
 	}
 	callWithMCPGo(u.user, u.proxied([]string{u.scripted, "notes"}, "--agent", "a", "--release", "v1"),
@@ -254,5 +254,19 @@ func TestRunSaysWhatIsWrongBeforeItSpendsAnything(t *testing.T) {
 	_, stderr := u.trials(3)
 	if before, _, _ := strings.Cut(stderr, "1 task, 1 trial each"); !strings.Contains(before, "selection_accuracy") {
 		t.Errorf("no warning that the suite is too small:\n%s", stderr)
+	}
+}
+
+func TestASuiteRunsAgainstAMockOfAnEarlierRelease(t *testing.T) {
+	u := newTester(t)
+	u.setUp(u.stdioNotes(), "", keepMilk+"}", `{id: idle, prompt: Wait.}`)
+	u.script("keep", script{Calls: []step{addNote("milk")}})
+	u.script("idle", script{})
+	u.trials(0, "--data", "recorded")
+	u.setUp("{command: "+jsonOf([]string{binary, "mock", "--release", "v1"})+"}", "", keepMilk+"}", `{id: idle, prompt: Wait.}`)
+	c, stderr := u.trials(3, "--data", "recorded", "--release", "v2")
+	wantText(t, "stderr", stderr, "latency_p95: off")
+	if c.Metrics["task_pass_rate"].Value != 1 || c.Metrics["run_duration_p95"].N != 0 || c.Categories["latency"] != "inconclusive" {
+		t.Errorf("%+v", c)
 	}
 }

@@ -26,6 +26,9 @@ func Percent(rate float64, decimals int) string {
 	if rate == 0 || rate == 1 {
 		return fmt.Sprintf("%.0f%%", rate*100)
 	}
+	if rate < 1e-8 { // the low bound of one hit in a small share of a run
+		return "<0.000001%"
+	}
 	for decimals < 9 && min(rate, 1-rate)*100 < math.Pow10(-decimals)*0.99 {
 		decimals++
 	}
