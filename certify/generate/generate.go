@@ -153,12 +153,21 @@ func (g *generator) fill(ctx context.Context, wanted func(*aim) bool) {
 	for added := true; added && ctx.Err() == nil; {
 		added = false
 		for _, i := range g.dice.Perm(len(g.aims)) {
-			if t := g.aims[i]; len(g.drafts) < g.Count && !t.spent && wanted(t) {
-				_, err := g.addTask(ctx, t)
-				added = added || err == nil
+			if t := g.aims[i]; len(g.drafts) < g.Count && wanted(t) {
+				added = g.addAnother(ctx, t) || added
 			}
 		}
 	}
+}
+
+// addAnother keeps a tool with few different calls from being crowded out by those with many.
+func (g *generator) addAnother(ctx context.Context, t *aim) bool {
+	if !t.spent {
+		if _, err := g.addTask(ctx, t); err == nil {
+			return true
+		}
+	}
+	return g.addCombined(ctx, t)
 }
 
 func (g *generator) keep(d *draft, name string) {

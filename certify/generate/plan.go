@@ -16,6 +16,7 @@ type aim struct {
 	*tool
 	fields  []field // for the text that it requires
 	request string  // asks for it without its name
+	weak    bool    // the request may not say what it does
 	alike   []*aim  // the tools that would do as well
 	rivals  []*aim  // those that are easily taken for it
 	known   *known  // of its server
@@ -23,6 +24,7 @@ type aim struct {
 	creates, needs *thing
 	remover        *aim // of what it creates
 
+	reusable []step // the calls of its tasks that other tasks may ask for too
 	recorded []step
 	replayed int // how many of those have had their turn
 	replies  map[string]reply
@@ -30,10 +32,11 @@ type aim struct {
 	refusals int
 	refusal  error
 
-	made     int  // tasks
-	wornOut  bool // real values have stopped giving new calls
-	spent    bool // no further task differs
-	doubtful bool // its tasks change something whose id is invented
+	made        int  // tasks
+	wornOut     bool // real values have stopped giving new calls
+	spent       bool // no further task differs
+	combinedOut bool // nor does any that puts reads before its call
+	doubtful    bool // its tasks change something whose id is invented
 }
 
 // step is one call of a plan.
@@ -170,6 +173,9 @@ func (g *generator) admit(ctx context.Context, p *plan) error {
 		return err
 	}
 	g.planned[key] = true
+	if s := p.steps[0]; len(p.steps) == 1 && s.canRecur() {
+		s.reusable = append(s.reusable, s)
+	}
 	return nil
 }
 

@@ -19,7 +19,20 @@ func speakerFor(plans ...*plan) (sp speaker) {
 }
 
 // say rewords all but values, which must stay as they are.
-func (sp speaker) say(text string) string { return disguise(text, sp.tools) }
+func (sp speaker) say(text string) string {
+	text, _ = disguise(text, sp.tools)
+	return text
+}
+
+// weak reports whether the request for some call of the plans may not say what the call does.
+func (sp speaker) weak(plans ...*plan) bool {
+	return slices.ContainsFunc(plans, func(p *plan) bool {
+		return slices.ContainsFunc(p.steps, func(s step) bool {
+			_, sure := disguise(s.request, sp.tools)
+			return s.weak || !sure
+		})
+	})
+}
 
 // request asks for the plan's calls, in sentences of which the first continues the opening.
 func (sp speaker) request(opening string, p *plan) string {

@@ -12,8 +12,12 @@ import (
 
 var (
 	sentenceEnd = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[.!?](\s+[^a-z\s]|\s*$)|[a-z]\.[A-Z][a-z]+ |\n\s*\n|\n\s*(Args|Returns|[-*#])|:\s*\n`)
+		return regexp.MustCompile(`[.!?](\s+[^a-z\s]|\s*$)|[a-z]\.[A-Z][a-z]+ |\n\s*\n|\n\s*(Args|Returns|[-*#])|:\s*\n|。`)
 	})
+	abbreviation = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(approx|vs|incl|excl|max|min|cf|esp|mr|mrs|dr)\. `)
+	})
+	section  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*(Args|Arguments|Parameters|Returns):`) })
 	preamble = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(?:\W*deprecated\W*|\[[^\]]*\]\s*|(?:use )?(?:this|the|a) (?:\w+ ){0,2}?` +
 			`(?:tool|call|endpoint|function|method)(?: (?:allows you to|lets you|is used to|to|will|can|for))? |` +
@@ -21,16 +25,29 @@ var (
 	})
 )
 
-// firstSentence returns the start of a description, on one line and without its full stop.
-func firstSentence(description string) string {
-	const longest = 220
-	text := strings.TrimSpace(strings.NewReplacer("e.g. ", "e.g., ", "i.e. ", "i.e., ").Replace(description))
-	if end := sentenceEnd().FindStringIndex(text); end != nil {
-		if unicode.IsLetter(rune(text[end[0]])) {
-			end[0]++
+func firstSentence(description string) string { return append(sentences(description), "")[0] }
+
+// sentences returns the first few of a description, each on one line and without its full stop.
+func sentences(description string) (found []string) {
+	const most = 3
+	text := strings.NewReplacer("e.g. ", "e.g., ", "i.e. ", "i.e., ").Replace(section().Split(description, 2)[0])
+	text = abbreviation().ReplaceAllString(text, "$1.\x00") // no space to sentenceEnd, and one again in tidy
+	for text = strings.TrimSpace(text); text != "" && len(found) < most; {
+		end := len(text)
+		if at := sentenceEnd().FindStringIndex(text); at != nil {
+			if end = at[0]; text[end] >= 'a' && text[end] <= 'z' {
+				end++
+			}
 		}
-		text = text[:end[0]]
+		found = append(found, tidy(text[:end]))
+		_, mark := utf8.DecodeRuneInString(text[end:])
+		text = strings.TrimSpace(text[end+mark:])
 	}
+	return found
+}
+
+func tidy(text string) string {
+	const longest = 220
 	text = strings.Join(strings.Fields(strings.Map(printable, text)), " ")
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:max(strings.LastIndexAny(text[:longest], ",;("), longest/2)], "")
@@ -60,13 +77,31 @@ func imperative(sentence, ownVerb string) string {
 			if verb == "return" || verb == "provide" {
 				verb = "get"
 			}
-			return verb + " " + rest
+			return verb + " " + agree(rest, verb != first)
 		}
 	}
 	return ""
 }
 
-// spelledOut is a request made of the tool's name, with another verb or in another order.
+// agree makes the later verbs of a request imperative too, as in "and optionally extracts its contents".
+func agree(rest string, thirdPerson bool) string {
+	parts := strings.Split(rest, " ")
+	for i := 1; i < len(parts)-1; i++ {
+		lead, verb := parts[i-1], singular(parts[i])
+		adverb := i > 1 && strings.HasSuffix(lead, "ly") && hasWord(parts[i-2:i-1], "and or")
+		hasObject := hasWord(parts[i+1:i+2], "a an the it its them their all")
+		if hasWord(parts[:i], "that which who") {
+			break // the verbs from here on have a subject of their own
+		}
+		if _, known := actionOf(verb); known && (adverb || hasWord([]string{lead}, "and or then") && hasObject) &&
+			(thirdPerson || hasObject) {
+			parts[i] = verb
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// spelledOut is a request made of the tool's name, with an article or in another order.
 func (t *aim) spelledOut() string {
 	m := t.meaning
 	if len(m.rest) == 0 {
@@ -75,17 +110,17 @@ func (t *aim) spelledOut() string {
 		}
 		return ""
 	}
-	verb, _, _ := strings.Cut(m.said, "|")
 	switch {
-	case m.verb == "" && len(m.rest) > 1:
-		verb = map[bool]string{true: "look up", false: "take care of"}[t.reads]
-		return verb + " the " + strings.Join(m.rest[1:], " ") + " for " + m.rest[0]
-	case m.verb == "":
+	case hasWord(m.rest[:1], particles), m.verb == "" && len(m.rest) == 1:
 		return ""
-	case verb == "" || m.verbs == creating && m.verb != "create":
-		verb = m.verb
+	case m.verb == "":
+		verb := map[bool]string{true: "look up", false: "take care of"}[t.reads]
+		return verb + " the " + strings.Join(m.rest[1:], " ") + " for " + m.rest[0]
 	}
-	request := verb + " the " + strings.Join(withoutArticle(m.rest), " ")
+	request := m.verb + " the " + strings.Join(withoutArticle(m.rest), " ")
+	if m.rest[0] == "all" {
+		request = strings.Join(append([]string{m.verb, "absolutely"}, m.rest...), " ")
+	}
 	if len(m.prefix) > 0 && !slices.Contains(m.rest, m.prefix[0]) {
 		request += " (" + strings.Join(m.prefix, " ") + ")"
 	}
@@ -105,7 +140,7 @@ var errNoWords = errors.New("it has no description by which to ask for it withou
 func (g *generator) word() {
 	askers := map[string][]*aim{}
 	for _, t := range g.aims {
-		t.request = imperative(firstSentence(t.Description), words(t.Name + " x")[0])
+		t.request = t.describedRequest()
 		askers[t.request] = append(askers[t.request], t)
 	}
 	for _, t := range g.aims {
@@ -115,12 +150,7 @@ func (g *generator) word() {
 		if t.request != "" && len(others) > 0 && len(t.meaning.prefix) > 0 && !slices.ContainsFunc(others, t.akin) {
 			t.request += ", on " + strings.Join(t.meaning.prefix, " ")
 		} else if t.request == "" || len(others) > 0 {
-			t.request = t.spelledOut()
-			if about := firstSentence(t.Description); about != "" && t.request == "" {
-				t.request = "help me with this: " + lowerFirst(about)
-			} else if about != "" {
-				t.request += " (" + lowerFirst(about) + ")"
-			}
+			t.lastResort()
 		}
 		if t.request == "" {
 			t.unfit = errNoWords
@@ -130,43 +160,34 @@ func (g *generator) word() {
 	}
 }
 
-// disguise rewords text until it holds the name of none of the tools.
-func disguise(text string, tools []*aim) string {
-	for _, t := range tools {
-		if !givesAway(text, t.Name) {
-			continue
+// describedRequest returns the first request in the description or the title that is sound without the name, or "".
+func (t *aim) describedRequest() string {
+	for i, sentence := range append(sentences(t.Description), firstSentence(t.Title)) {
+		request := imperative(sentence, words(t.Name + " x")[0])
+		a, _ := actionOf(words(request + " x")[0])
+		if request == "" || i > 0 && (a.verbs != t.meaning.verbs || a.said == "") {
+			continue // a later sentence may be about something else
 		}
-		parts := words(t.Name)
-		for i, part := range parts {
-			parts[i] = regexp.QuoteMeta(part)
+		if request, sure := disguise(request, []*aim{t}); sure {
+			return request
 		}
-		name := regexp.MustCompile(`(?i)` + strings.Join(parts, `[^\pL\pN]*`) + `\pL*`)
-		text = name.ReplaceAllStringFunc(text, t.paraphrase)
 	}
-	return text
+	return ""
 }
 
-// paraphrase returns other words for a passage that starts with the tool's name.
-func (t *aim) paraphrase(passage string) string {
-	parts, m := words(passage), t.meaning
-	for said := range strings.SplitSeq(m.said, "|") {
-		other := slices.Clone(parts)
-		if i := slices.IndexFunc(other, func(word string) bool { return strings.HasPrefix(word, m.verb) }); i >= 0 && said != "" {
-			if other[i] = said; i == 0 && len(other) > 1 {
-				other[i] += " the"
-			}
-			if text := strings.Join(other, " "); !givesAway(text, t.Name) && (i == 0 || len(parts) == 1) {
-				return text
-			}
-		}
-	}
+// lastResort words a request from the name and whatever the description says, and marks it weak unless it is plain.
+func (t *aim) lastResort() {
+	about, spelled := lowerFirst(firstSentence(t.Description)), t.spelledOut()
+	_, sure := disguise(spelled+" ("+about+")", []*aim{t})
+	t.weak = !sure || spelled == "" || t.meaning.verb == "" || len(t.meaning.rest) == 0
 	switch {
-	case len(words(t.Name)) == 1 || len(parts) == 1:
-		return "relevant"
-	case parts[0] == m.verb:
-		return parts[0] + " the " + strings.Join(parts[1:], " ")
+	case about == "" || spelled != "" && squash(about) == squash(t.Name):
+		t.request = spelled
+	case spelled == "":
+		t.request = "help me with this: " + about
+	default:
+		t.request = spelled + " (" + about + ")"
 	}
-	return strings.Join(parts[1:], " ") + " of the " + parts[0]
 }
 
 func lowerFirst(text string) string {

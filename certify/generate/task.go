@@ -49,10 +49,18 @@ func (g *generator) draftOf(prompt string, plans ...*plan) *draft {
 	default:
 		d.Tags["values"] = givenValues
 	}
+	d.markWeak(plans...)
 	if relative { // an agent would be right to make it absolute
 		d.append(speakerFor(plans...).say("Keep each location exactly as I spelt it."))
 	}
 	return d
+}
+
+// markWeak tags a task whose prompt a person should rewrite.
+func (d *draft) markWeak(plans ...*plan) {
+	if speakerFor(plans...).weak(plans...) {
+		d.Tags["prompt"] = "weak"
+	}
 }
 
 func (d *draft) append(sentence string) {

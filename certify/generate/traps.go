@@ -111,6 +111,7 @@ func (g *generator) branchCollapse(ctx context.Context) *draft {
 	}, "\n"), test, right)
 	d.Expect[len(test.steps)].After = []string{test.steps[len(test.steps)-1].ref}
 	d.ruleOut(wrong.aim())
+	d.markWeak(test, right, wrong)
 	return d
 }
 

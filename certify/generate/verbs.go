@@ -43,6 +43,7 @@ func actions() []action {
 		{"merge join append", "combine"},
 		{"think reason", "reflect on"},
 		{"assign mark request star unstar resolve unresolve import compress suggest explore navigate click " +
+			"charge ship pay refund subtract multiply divide " +
 			"summarize transfer exchange approve archive enable disable apply force lock unlock take select use", ""},
 	}
 }

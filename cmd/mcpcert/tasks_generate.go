@@ -93,7 +93,7 @@ func (a *app) generateTasks(ctx context.Context, f *generateFlags, command []str
 		if err := result.Suite.WriteYAML(a.stdout); err != nil {
 			return err
 		}
-		printGenerated(a.stderr, result, o, needed)
+		printGenerated(a.stderr, result, o, settings)
 		return nil
 	}
 	if f.code == "" {

@@ -21,7 +21,7 @@ func TestTasksGeneratePrintsASuiteAndWhatItLacks(t *testing.T) {
 		t.Fatalf("%v:\n%s", err, text)
 	}
 	i.want(0, "\n  get-order-1..", "", "tasks generate --tools tools")
-	i.want(0, "The thresholds need", "", "tasks generate --tools tools --count 3")
+	i.want(0, "more trials do not help", "", "tasks generate --tools tools --count 3")
 
 	i.want(0, "", "", "import --release v1 run")
 	for flags, want := range map[string]bool{"": true, " --no-recorded": false, " --agent other": false} {
