@@ -183,7 +183,7 @@ func (g *generator) admit(ctx context.Context, p *plan) error {
 func (g *generator) invent(t *aim, bind func(field) (any, bool), extra func(field) bool) (s step, err error) {
 	const tries = 24
 	for try := range tries {
-		m := maker{tool: t.tool, dice: g.dice, bind: bind, extra: extra, loose: try >= tries/2}
+		m := maker{tool: t.tool, dice: g.dice, bind: bind, extra: extra, loose: try >= tries/2, freshText: t.wornOut}
 		m.find = func(f field) (any, bool) { return t.realValue(f, g.dice) }
 		if m.loose && try%2 == 1 {
 			m.extra = func(field) bool { return true } // the schema may require in a way that flatten does not see

@@ -17,7 +17,9 @@ var (
 	abbreviation = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\b(approx|vs|incl|excl|max|min|cf|esp|mr|mrs|dr)\. `)
 	})
-	section  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*(Args|Arguments|Parameters|Returns):`) })
+	section = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^\s*(Args|Arguments|Parameters|Returns):`)
+	})
 	preamble = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(?:\W*deprecated\W*|\[[^\]]*\]\s*|(?:use )?(?:this|the|a) (?:\w+ ){0,2}?` +
 			`(?:tool|call|endpoint|function|method)(?: (?:allows you to|lets you|is used to|to|will|can|for))? |` +

@@ -37,3 +37,11 @@ func TestAToolWithOneCallGetsItsShare(t *testing.T) {
 		t.Errorf("the tasks go to %v", counts)
 	}
 }
+
+func TestOneExampleOfFreeTextDoesNotLimitTheSuite(t *testing.T) {
+	tools := listed(t, `[{"name": "set_note", "description": "Store a note.",
+		"inputSchema": {"required": ["text"], "properties": {"text": {"type": "string", "examples": ["a"]}}}}]`)
+	if made := len(generated(t, Options{Lists: tools, Count: 40}).Suite.Tasks); made != 40 {
+		t.Errorf("made %d tasks", made)
+	}
+}

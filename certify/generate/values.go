@@ -34,6 +34,8 @@ type maker struct {
 	extra func(field) bool
 	// loose gives up on examples and plausible values, for a schema that has refused them.
 	loose bool
+	// freshText passes over the examples of free text, once they give no new call.
+	freshText bool
 
 	values   int
 	invented []field
@@ -101,6 +103,9 @@ func chooseEnum(dice *rand.Rand, choices []any) any {
 // suggested picks among the values that the schema gives and a real one.
 func (m *maker) suggested(f field) (any, bool) {
 	offers := slices.Concat(f.list("examples"), []any{f.node["example"], f.node["default"]})
+	if m.freshText && f.isBody() {
+		offers = nil
+	}
 	offers = slices.DeleteFunc(offers, func(offer any) bool { return !f.takes(offer) || isEmpty(offer) })
 	if m.find != nil {
 		if found, ok := m.find(f); ok {
