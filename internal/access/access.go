@@ -30,9 +30,13 @@ func Guard(token string, next http.Handler) http.Handler {
 
 func bears(r *http.Request, token string) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	// Digests are of one length, so the comparison gives away nothing of the token's.
+	return strings.EqualFold(scheme, "Bearer") && SameToken(given, token)
+}
+
+// SameToken compares digests, which are of one length, so that its time gives away nothing of the token.
+func SameToken(given, token string) bool {
 	got, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 // IsLoopback reports whether a host, with or without a port, can only be this machine.
