@@ -40,6 +40,7 @@ type Certificate struct {
 
 	Grading     Grading       `json:"grading"`
 	Judge       *Judged       `json:"judge"`
+	Reviews     *Reviews      `json:"reviews,omitempty"` // nil where nobody labelled a run
 	FailedTasks []FailedTask  `json:"failed_tasks"` // the worst first
 	Tools       []Tool        `json:"tools"`        // the worst first
 	Errors      []ErrorKind   `json:"errors"`       // the commonest first

@@ -67,6 +67,14 @@ type Grade struct {
 
 	// Judgement is what a model made of the run, or nil.
 	Judgement *telemetry.Judgement
+	Opinions  Opinions
+
+	// Review is the person's label that settled the grade, and Automatic what the grade was without it. Both are nil
+	// where no label holds.
+	Review    *telemetry.Review
+	Automatic *Grade
+
+	forbidden bool // a rule forbids a tool that was called
 }
 
 // Tags are those of the run's task, overridden by the run's own.
@@ -106,6 +114,7 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 	switch {
 	case grade.Task != nil:
 		grade.byTask(g.gather(run, grade.Task), record)
+		grade.Opinions.Task = grade.Passed
 	case run.Task == "":
 		grade.byOwnOutcome(run)
 	case g.Suite == nil:
@@ -116,6 +125,7 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 	g.byRules(&grade, run)
 	grade.byJudge(run)
 	g.inspect(run, record, &grade)
+	grade.byPerson(run)
 	return grade
 }
 

@@ -5,8 +5,13 @@ import "github.com/mcpcert/mcpcert/telemetry"
 // byJudge takes the judgement that is on record. It settles the selection only where neither a task nor a rule can,
 // and never passes or fails a run.
 func (g *Grade) byJudge(run *telemetry.Run) {
-	if g.Judgement = run.Judgement(); g.Judged() && g.Task == nil && g.SelectionRight == telemetry.NotKnown {
-		g.SelectionRight = telemetry.FactOf(g.Judgement.Ruling.SelectionRight)
+	if g.Judgement = run.Judgement(); !g.Judged() {
+		return
+	}
+	ruling := g.Judgement.Ruling
+	g.Opinions.Judge = telemetry.FactOf(ruling.SelectionRight && len(ruling.Faults) == 0)
+	if g.Task == nil && g.SelectionRight == telemetry.NotKnown {
+		g.SelectionRight = telemetry.FactOf(ruling.SelectionRight)
 	}
 }
 

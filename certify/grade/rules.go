@@ -40,11 +40,14 @@ func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
 			grade.Doubted.Add(ruling.Types...)
 		}
 		if ruling.Forbidden {
-			grade.SelectionRight = telemetry.No
+			grade.SelectionRight, grade.forbidden = telemetry.No, true
 		}
 		if doubt == "" && ruling.Doubt != "" {
 			doubt = fmt.Sprintf("rule %s: %s", ruling.Rule, ruling.Doubt)
 		}
+	}
+	if len(faults) > 0 || len(rulings) > 0 && doubt == "" {
+		grade.Opinions.Rules = telemetry.FactOf(len(faults) == 0)
 	}
 	switch {
 	case len(faults) > 0:

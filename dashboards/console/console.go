@@ -46,6 +46,7 @@ func New(ctx context.Context, options Options) http.Handler {
 	c := &console{Options: options, routes: http.NewServeMux(), slow: newSlowWork(ctx)}
 	c.routeReleases()
 	c.routeRuns()
+	c.routeReview()
 	c.routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { c.fail(w, r, notFound("There is no such page.")) })
 	if c.Metrics != nil {
 		c.routes.Handle("GET /metrics", c.Metrics)
