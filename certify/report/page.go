@@ -50,7 +50,7 @@ func (p *page) line(pieces ...piece) {
 		}
 		line.WriteString(text)
 	}
-	p.text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	p.text.WriteString(jobLine(strings.TrimRight(line.String(), " ")) + "\n")
 }
 
 func (p *page) heading(title string) {
