@@ -37,13 +37,15 @@ type Options struct {
 type console struct {
 	Options
 	routes *http.ServeMux
-	slow   *slowWork
+	// Each kind of slow work has its own turns, so that the quicker does not wait behind the slower.
+	lists, tallies, making, slow *slowWork
 }
 
 // New returns the console's handler. What it works out in the background ends with ctx.
 func New(ctx context.Context, options Options) http.Handler {
 	options.Zone, options.Log = cmp.Or(options.Zone, time.Local), cmp.Or(options.Log, slog.Default())
 	c := &console{Options: options, routes: http.NewServeMux(), slow: newSlowWork(ctx)}
+	c.lists, c.tallies, c.making = newSlowWork(ctx), newSlowWork(ctx), newSlowWork(ctx)
 	c.routeReleases()
 	c.routeRuns()
 	c.routeReview()

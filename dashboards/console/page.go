@@ -3,9 +3,11 @@ package console
 import (
 	"bytes"
 	"embed"
+	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +31,26 @@ type frame struct {
 // When writes a time in the console's zone.
 func (f frame) When(t time.Time) string { return t.In(f.Zone).Format("2 Jan 2006, 15:04") }
 
+// certificateTable is what the part "certificates" is given.
+type certificateTable struct {
+	Frame    frame
+	List     *certificateList
+	Labelled bool // each row names its release
+}
+
+func partFuncs() template.FuncMap {
+	return template.FuncMap{
+		"certificateTable": func(f frame, list *certificateList, labelled bool) certificateTable {
+			return certificateTable{f, list, labelled}
+		},
+		// words makes a heading of one of our own names, such as tool_selection.
+		"words": func(name any) string {
+			text := strings.ReplaceAll(fmt.Sprint(name), "_", " ")
+			return strings.ToUpper(text[:min(1, len(text))]) + text[min(1, len(text)):]
+		},
+	}
+}
+
 // pages holds each page's template, parsed when it is first asked for.
 var pages sync.Map
 
@@ -37,7 +59,7 @@ func pageTemplate(name string) (*template.Template, error) {
 	if parsed, ok := pages.Load(name); ok {
 		return parsed.(*template.Template), nil
 	}
-	parsed, err := template.New("layout.html").Funcs(look.Funcs()).Funcs(linkFuncs()).
+	parsed, err := template.New("layout.html").Funcs(look.Funcs()).Funcs(linkFuncs()).Funcs(partFuncs()).
 		ParseFS(pageFiles, "pages/layout.html", "pages/parts_*.html", "pages/"+name+".html")
 	if err == nil {
 		pages.Store(name, parsed)
