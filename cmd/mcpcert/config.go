@@ -27,6 +27,7 @@ type config struct {
 	OTLP         otlp.Settings                 `yaml:"otlp"`
 	Model        model.Settings                `yaml:"model"`
 	Run          runner.Settings               `yaml:"run"`
+	Nightly      nightlySettings               `yaml:"nightly"`
 	certify.Settings
 	Agents map[string]certify.Settings `yaml:"agents"`
 
