@@ -74,6 +74,15 @@ type RunQuery struct {
 	Gradable bool
 	// SkipResults leaves each call's Result empty and marked as cut, for a reader that does not need it.
 	SkipResults bool
+	// ResultBytes, unless 0, lets a store skip a run's results once it has read so many bytes of them, but for those of
+	// the calls in ResultsOf.
+	ResultBytes int
+	ResultsOf   []trace.SpanID
+	// HeadsOnly leaves out all of a run but its labels and its start.
+	HeadsOnly bool
+	// Before, unless nil, keeps only the runs that come before this one in order of start, id, agent and release. It
+	// need not be on record. Unlike a window, it can part runs that started together.
+	Before *Run
 }
 
 // Release is one release of an agent, as far as a filter shows it.

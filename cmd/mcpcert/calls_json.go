@@ -4,67 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
+	"github.com/mcpcert/mcpcert/internal/runjson"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
-
-// callJSON is a call as scripts read it. Its names are fixed.
-type callJSON struct {
-	Time           time.Time         `json:"time"`
-	Agent          string            `json:"agent"`
-	Release        string            `json:"release"`
-	Run            string            `json:"run"`
-	Task           string            `json:"task"`
-	Source         telemetry.Source  `json:"source"`
-	Server         string            `json:"server"`
-	ServerVersion  string            `json:"server_version"`
-	Method         string            `json:"method"`
-	FromServer     bool              `json:"from_server"`
-	Tool           string            `json:"tool"`
-	RequestID      string            `json:"request_id"`
-	TraceID        trace.TraceID     `json:"trace_id"`
-	SpanID         trace.SpanID      `json:"span_id"`
-	DurationMS     *float64          `json:"duration_ms"`
-	Arguments      telemetry.Payload `json:"arguments"`
-	Result         telemetry.Payload `json:"result"`
-	Truncated      bool              `json:"truncated"`
-	KnownTool      telemetry.Fact    `json:"known_tool"`
-	ValidArguments telemetry.Fact    `json:"valid_arguments"`
-	Outcome        telemetry.Outcome `json:"outcome"`
-	ErrorType      string            `json:"error_type"`
-	Error          string            `json:"error"`
-	ExpectedError  bool              `json:"expected_error"`
-}
-
-func newCallJSON(c *telemetry.Call) *callJSON {
-	return &callJSON{
-		Time: c.Start.UTC(), Agent: c.Agent, Release: c.Release, Run: c.Run, Task: c.Task, Source: c.Source,
-		Server: c.Server, ServerVersion: c.ServerVersion, Method: c.Method, FromServer: c.FromServer, Tool: c.Tool,
-		RequestID: c.RequestID, TraceID: c.TraceID, SpanID: c.SpanID, DurationMS: milliseconds(c.Duration, c.Timed),
-		Arguments: c.Arguments, Result: c.Result, Truncated: c.Arguments.Cut || c.Result.Cut,
-		KnownTool: c.KnownTool, ValidArguments: c.ValidArguments,
-		Outcome: c.Outcome, ErrorType: c.ErrorType, Error: c.Error, ExpectedError: c.Expected,
-	}
-}
-
-// milliseconds is nil for a time that was not measured.
-func milliseconds(d time.Duration, timed bool) *float64 {
-	if !timed {
-		return nil
-	}
-	return new(float64(d) / float64(time.Millisecond))
-}
-
-// quoteUnparsable has JSON that is nested deeper than parsers go printed whole, as a string.
-func (c *callJSON) quoteUnparsable() *callJSON {
-	for _, payload := range []*telemetry.Payload{&c.Arguments, &c.Result} {
-		payload.Cut = payload.Cut || !json.Valid([]byte(payload.JSON))
-	}
-	return c
-}
 
 // callLines prints calls as JSON Lines.
 type callLines struct {
@@ -74,12 +17,12 @@ type callLines struct {
 func newCallLines(w io.Writer) callLines { return callLines{jsonLines(w)} }
 
 func (l callLines) print(call *telemetry.Call) error {
-	line := newCallJSON(call)
+	line := runjson.NewCall(call)
 	err := l.encoder.Encode(line)
 	if _, refused := errors.AsType[*json.MarshalerError](err); !refused {
 		return err
 	}
-	return l.encoder.Encode(line.quoteUnparsable())
+	return l.encoder.Encode(line.QuoteUnparsable())
 }
 
 func (callLines) flush() error { return nil }

@@ -3,13 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/spf13/pflag"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/mcpcert/mcpcert/internal/moment"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -28,11 +27,11 @@ func (f *filterFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *filterFlags) filter(now time.Time) (telemetry.Filter, error) {
-	since, err := parseMoment(f.since, now)
+	since, err := moment.Parse(f.since, now)
 	if err != nil {
 		return telemetry.Filter{}, fmt.Errorf("--since: %w", err)
 	}
-	until, err := parseMoment(f.until, now)
+	until, err := moment.Parse(f.until, now)
 	if err != nil {
 		return telemetry.Filter{}, fmt.Errorf("--until: %w", err)
 	}
@@ -41,41 +40,6 @@ func (f *filterFlags) filter(now time.Time) (telemetry.Filter, error) {
 			since.Format(time.RFC3339), until.Format(time.RFC3339))
 	}
 	return telemetry.Filter{Labels: f.Labels, Server: f.server, Source: f.source, Since: since, Until: until}, nil
-}
-
-// parseMoment reads a time, or an age counted back from now. A time with no zone is in now's.
-func parseMoment(text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if age, ok := parseAge(text); ok {
-		return now.Add(-age), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04"} {
-		if moment, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return moment, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time: write an age (90m, 24h, 7d), a date (2026-01-31) or RFC 3339 "+
-		"(2026-01-31T09:00:00Z)", text)
-}
-
-var daysAndWeeks = regexp.MustCompile(`[0-9.]+[dw]`)
-
-// parseAge reads a Go duration that may also count days and weeks.
-func parseAge(text string) (time.Duration, bool) {
-	inHours := daysAndWeeks.ReplaceAllStringFunc(text, func(part string) string {
-		n, err := strconv.ParseFloat(part[:len(part)-1], 64)
-		if err != nil {
-			return part
-		}
-		if part[len(part)-1] == 'w' {
-			n *= 7
-		}
-		return strconv.FormatFloat(n*24, 'f', -1, 64) + "h"
-	})
-	age, err := time.ParseDuration(inHours)
-	return age, err == nil && age >= 0
 }
 
 // matchFlags pick calls, or the runs that have such a call.

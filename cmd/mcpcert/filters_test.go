@@ -3,6 +3,8 @@ package main
 import (
 	"testing"
 	"time"
+
+	"github.com/mcpcert/mcpcert/internal/moment"
 )
 
 func TestParseMoment(t *testing.T) {
@@ -20,12 +22,12 @@ func TestParseMoment(t *testing.T) {
 		"2026-01-05T09:30:15.25Z":   "2026-01-05T09:30:15.25Z",
 		"2026-01-05T09:30:15-05:00": "2026-01-05T14:30:15Z",
 	} {
-		if got, err := parseMoment(text, now); err != nil || got.UTC().Format(time.RFC3339Nano) != want {
+		if got, err := moment.Parse(text, now); err != nil || got.UTC().Format(time.RFC3339Nano) != want {
 			t.Errorf("%q is %v, %v; want %s", text, got.UTC(), err, want)
 		}
 	}
 	for _, text := range []string{"7", "-1h", "-1d", "d", "1..2d", "yesterday", "2026-13-01", "05/01/2026", "99999999w"} {
-		if got, err := parseMoment(text, now); err == nil {
+		if got, err := moment.Parse(text, now); err == nil {
 			t.Errorf("%q was read as %v", text, got)
 		}
 	}

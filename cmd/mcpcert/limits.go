@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"github.com/mcpcert/mcpcert/internal/moment"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 )
 
@@ -57,7 +58,7 @@ func (r retention) String() string {
 }
 
 func (r *retention) Set(text string) error {
-	age, ok := parseAge(text)
+	age, ok := moment.Age(text)
 	switch {
 	case text == "off":
 		*r = forever

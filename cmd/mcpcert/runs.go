@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/report"
+	"github.com/mcpcert/mcpcert/internal/runjson"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -24,7 +25,7 @@ type runsCommand struct {
 	filters filterFlags
 	matches matchFlags
 	suite   string
-	grade   gradeName
+	grade   string
 	format  format
 }
 
@@ -77,7 +78,7 @@ func (c *runsCommand) run(ctx context.Context, limitGiven bool) (err error) {
 func (c *runsCommand) printJSON(ctx context.Context, query telemetry.RunQuery) error {
 	out := bufio.NewWriter(c.stdout)
 	encoder := jsonLines(out)
-	err := c.each(ctx, query, func(r gradedRun) error { return encoder.Encode(newRunJSON(r.run, r.grade)) })
+	err := c.each(ctx, query, func(r gradedRun) error { return encoder.Encode(runjson.NewRun(r.run, r.grade)) })
 	return errors.Join(err, out.Flush())
 }
 
@@ -138,7 +139,7 @@ func (c *runsCommand) each(ctx context.Context, query telemetry.RunQuery, visit 
 		if err == nil {
 			g, err = graders.grade(run)
 		}
-		if err == nil && (c.grade == "" || c.grade == gradeNames[g.Passed]) {
+		if err == nil && (c.grade == "" || c.grade == runjson.GradeName(g.Passed)) {
 			err = newest.add(gradedRun{run, g})
 		}
 		if err != nil {

@@ -64,8 +64,3 @@ func (g *graders) suite(configured string) (tasks *suite.Suite, err error) {
 	}
 	return g.suites[configured], err
 }
-
-// gradeName is a word for whether a run passed.
-type gradeName string
-
-var gradeNames = map[telemetry.Fact]gradeName{telemetry.Yes: "pass", telemetry.No: "fail", telemetry.NotKnown: "ungraded"}

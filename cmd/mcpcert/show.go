@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/report"
+	"github.com/mcpcert/mcpcert/internal/runjson"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -87,7 +88,7 @@ func (c *showCommand) run(ctx context.Context) error {
 
 func (c *showCommand) print(run *telemetry.Run, g grade.Grade, another bool) error {
 	if c.format == formatJSON {
-		return jsonLines(c.stdout).Encode(newWholeRunJSON(run, g))
+		return jsonLines(c.stdout).Encode(runjson.NewWhole(run, g))
 	}
 	if another {
 		fmt.Fprintln(c.stdout)

@@ -27,9 +27,22 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 			return err
 		}
 		return picks.pages(func(p *pick) uint64 { return p.Bytes }, func(page []pick) error {
+			if query.HeadsOnly {
+				return emitHeads(page, emit)
+			}
 			return s.loadRuns(ctx, page, query.SkipResults, emit)
 		})
 	})
+}
+
+func emitHeads(picks []pick, emit func(*telemetry.Run) error) error {
+	for i := range picks {
+		head := picks[i].head()
+		if err := emit(&telemetry.Run{Labels: head.Labels, Start: head.Start}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *store) pickAll(ctx context.Context, query *telemetry.RunQuery, picks *spool[pick]) error {
@@ -44,7 +57,7 @@ func (s *store) pickAll(ctx context.Context, query *telemetry.RunQuery, picks *s
 func (s *store) pickNewest(ctx context.Context, query *telemetry.RunQuery, picks *spool[pick]) (err error) {
 	const callsPerRun = 100 // to guess by
 	var since time.Time
-	if !sampled(query) && len(query.IDs) == 0 && query.Last < pageRows {
+	if !sampled(query) && len(query.IDs) == 0 && query.Before == nil && query.Last < pageRows {
 		if since, err = s.recently(ctx, &query.Filter, &query.CallMatch, query.Last*callsPerRun); err != nil {
 			return err
 		}
@@ -90,6 +103,10 @@ func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
 	columns, filtered := h.pickColumns(), h.runsOf(&query.Filter)
 	h.narrowToWindow(since, time.Time{}, false)
 	where := within("RunStart", since, time.Time{}, h.number)
+	if b := query.Before; b != nil {
+		where.add(fmt.Sprintf("(RunStart, RunId, RunAgent, RunRelease) < (%s, %s, %s, %s)",
+			h.number(nanos(b.Start)), h.text(b.Run), h.text(b.Agent), h.text(b.Release)))
+	}
 	if len(query.IDs) > 0 {
 		h.ids.add("Run IN " + h.sendList(query.IDs))
 	}

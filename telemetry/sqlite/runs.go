@@ -16,7 +16,10 @@ import (
 func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*telemetry.Run, error] {
 	return stream(ctx, s, func(t *txn, emit func(*telemetry.Run) error) error {
 		send := func(row *runRow) error {
-			run, err := t.loadRun(row, query.SkipResults)
+			if query.HeadsOnly {
+				return emit(&telemetry.Run{Labels: row.Labels, Start: row.Start})
+			}
+			run, err := t.loadRun(row, &query)
 			if err != nil {
 				return err
 			}
@@ -77,6 +80,10 @@ func candidates(q *telemetry.RunQuery) clause {
 		query = query.then("AND (r.hash < ? OR r.task <> '' AND (r.task, r.hash) IN (SELECT r.task, min(r.hash)",
 			int64(q.Sample*(1<<63))).with(from).then("AND r.task <> '' GROUP BY r.task))")
 	}
+	if b := q.Before; b != nil {
+		query = query.then("AND r.start <= ? AND (r.start, r.run, r.agent, r.release) < (?, ?, ?, ?)",
+			nanos(b.Start), nanos(b.Start), b.Run, b.Agent, b.Release)
+	}
 	if q.CallMatch != (telemetry.CallMatch{}) {
 		query = query.then("AND EXISTS (SELECT 1 FROM calls c WHERE c.run = r.id AND c.tool_call AND (").
 			with(matching(&q.CallMatch)).then("OR c.outcome = ?))", string(telemetry.Continued))
@@ -134,21 +141,8 @@ func (t *txn) gradable(row *runRow) (bool, error) {
 	return fold.Gradable(&row.Head, notes), nil
 }
 
-func (t *txn) loadRun(row *runRow, skipResults bool) (*telemetry.Run, error) {
-	const query = `SELECT c.facts, b.details, b.arguments, iif(?, '', b.result)
-		FROM calls c CROSS JOIN bodies b ON b.id = c.body` + ofRunInOrder
-	var legs []telemetry.Call
-	err := t.each(query, []any{skipResults, row.id}, func(rows *sql.Rows) error {
-		legs = append(legs, telemetry.Call{})
-		leg := &legs[len(legs)-1]
-		var packedFacts, packedDetails string
-		if err := rows.Scan(&packedFacts, &packedDetails, &leg.Arguments.JSON, &leg.Result.JSON); err != nil {
-			return err
-		}
-		err := unpackCall(packedFacts, packedDetails, leg)
-		leg.Result.Cut = leg.Result.Cut || skipResults
-		return err
-	})
+func (t *txn) loadRun(row *runRow, q *telemetry.RunQuery) (*telemetry.Run, error) {
+	legs, err := t.loadLegs(row, q)
 	if err != nil {
 		return nil, err
 	}

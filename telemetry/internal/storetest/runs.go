@@ -30,6 +30,8 @@ func runsArePicked(f *fixture) {
 	}{
 		{query{}, "r1 r2 r3 r4 r5"},
 		{query{Last: 2}, "r4 r5"},
+		{query{Last: 2, HeadsOnly: true}, "r4 r5"},
+		{query{Last: 2, Before: &f.runs(query{IDs: []string{"r4"}, HeadsOnly: true})[0]}, "r2 r3"},
 		{query{Last: 9}, "r1 r2 r3 r4 r5"},
 		{query{IDs: []string{"r3", "nowhere", "r1", "r3"}}, "r1 r3"},
 		{query{Filter: by(telemetry.Labels{Agent: "shop", Release: "v2"})}, "r2"},

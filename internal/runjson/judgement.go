@@ -1,9 +1,9 @@
-package main
+package runjson
 
 import "github.com/mcpcert/mcpcert/telemetry"
 
-// judgementJSON is a judgement as scripts read it. Its faults stand among the run's.
-type judgementJSON struct {
+// judgement is a judgement as scripts read it. Its faults stand among the run's.
+type judgement struct {
 	Label          string                      `json:"label"`
 	Model          string                      `json:"model"`
 	Rubric         int                         `json:"rubric"`
@@ -15,11 +15,11 @@ type judgementJSON struct {
 	Unjudged       string                      `json:"unjudged,omitempty"`
 }
 
-func newJudgementJSON(j *telemetry.Judgement) *judgementJSON {
+func newJudgement(j *telemetry.Judgement) *judgement {
 	if j == nil {
 		return nil
 	}
-	out := &judgementJSON{
+	out := &judgement{
 		Label: j.Label, Model: j.Model, Rubric: j.Rubric, Digest: j.Digest, Votes: len(j.Votes), Cut: j.Cut, Unjudged: j.Unjudged,
 	}
 	if j.Ruling != nil {

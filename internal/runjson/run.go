@@ -1,4 +1,5 @@
-package main
+// Package runjson is calls and runs as scripts read them, from the command line and from the console.
+package runjson
 
 import (
 	"cmp"
@@ -8,8 +9,8 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// runJSON is a graded run as scripts read it. Its names are fixed.
-type runJSON struct {
+// Run is a graded run as scripts read it. Its names are fixed.
+type Run struct {
 	Run            string           `json:"run"`
 	Agent          string           `json:"agent"`
 	Release        string           `json:"release"`
@@ -25,43 +26,48 @@ type runJSON struct {
 	Progress       *float64         `json:"progress"`
 	Faults         []grade.Fault    `json:"faults"`
 	Ungraded       string           `json:"ungraded,omitempty"`
-	Outcome        *gradeName       `json:"outcome"` // the user's own
+	Outcome        *string          `json:"outcome"` // the user's own
 
-	Judge *judgementJSON `json:"judge,omitempty"`
+	Judge *judgement `json:"judge,omitempty"`
 }
 
-func newRunJSON(run *telemetry.Run, g grade.Grade) runJSON {
-	line := runJSON{
+// NewRun sums up a run.
+func NewRun(run *telemetry.Run, g grade.Grade) Run {
+	line := Run{
 		Run: run.Run, Agent: run.Agent, Release: run.Release, Task: run.Task, Time: run.Start.UTC(), Source: run.Source,
 		Calls: len(run.Calls), Errors: g.Errors, Passed: g.Passed, SelectionRight: g.SelectionRight,
 		Recovered: g.Recovered, Progress: g.Progress, Faults: append([]grade.Fault{}, g.Faults...), Ungraded: g.Ungraded,
 		DurationMS: milliseconds(run.Duration, run.Timed),
 	}
-	line.Judge, line.Faults = newJudgementJSON(g.Judgement), append(line.Faults, g.JudgedFaults()...)
+	line.Judge, line.Faults = newJudgement(g.Judgement), append(line.Faults, g.JudgedFaults()...)
 	if run.Object != nil && run.Object.Passed != telemetry.NotKnown {
-		line.Outcome = new(gradeNames[run.Object.Passed])
+		line.Outcome = new(GradeName(run.Object.Passed))
 	}
 	return line
 }
 
-// wholeRunJSON is a run with all that is on record of it.
-type wholeRunJSON struct {
-	runJSON
+// summary lets Whole hold a Run beside that one's field of the same name.
+type summary = Run
+
+// Whole is a run with all that is on record of it.
+type Whole struct {
+	summary
 	Finished  bool                `json:"finished"`
 	Cost      *float64            `json:"cost"`
 	Tags      map[string]string   `json:"tags,omitempty"`
 	Prompt    *string             `json:"prompt"`
 	Answer    *string             `json:"answer"`
 	Messages  []telemetry.Message `json:"messages,omitempty"`
-	ToolCalls []*callJSON         `json:"tool_calls"`
+	ToolCalls []*Call             `json:"tool_calls"`
 	Guesses   []grade.Guess       `json:"guesses,omitempty"`
 }
 
-func newWholeRunJSON(run *telemetry.Run, g grade.Grade) wholeRunJSON {
+// NewWhole holds all of a run.
+func NewWhole(run *telemetry.Run, g grade.Grade) Whole {
 	object := cmp.Or(run.Object, &telemetry.RunObject{})
-	whole := wholeRunJSON{
-		runJSON: newRunJSON(run, g), Finished: object.Finished == nil || *object.Finished, Cost: object.Cost,
-		Tags: object.Tags, Messages: object.Messages, ToolCalls: make([]*callJSON, len(run.Calls)), Guesses: g.Guesses,
+	whole := Whole{
+		summary: NewRun(run, g), Finished: object.Finished == nil || *object.Finished, Cost: object.Cost,
+		Tags: object.Tags, Messages: object.Messages, ToolCalls: make([]*Call, len(run.Calls)), Guesses: g.Guesses,
 	}
 	if object.Prompt != nil {
 		whole.Prompt = &object.Prompt.Text
@@ -70,7 +76,18 @@ func newWholeRunJSON(run *telemetry.Run, g grade.Grade) wholeRunJSON {
 		whole.Answer = &object.Answer.Text
 	}
 	for i := range run.Calls {
-		whole.ToolCalls[i] = newCallJSON(&run.Calls[i]).quoteUnparsable()
+		whole.ToolCalls[i] = NewCall(&run.Calls[i]).QuoteUnparsable()
 	}
 	return whole
+}
+
+// GradeName is the word for whether a run passed.
+func GradeName(passed telemetry.Fact) string {
+	switch passed {
+	case telemetry.Yes:
+		return "pass"
+	case telemetry.No:
+		return "fail"
+	}
+	return "ungraded"
 }
