@@ -16,7 +16,7 @@ import (
 // Options say what a Job does.
 type Options struct {
 	Settings
-	Window time.Duration // 0 for DefaultWindow
+	Window time.Duration // 0 for a day
 	Out    string        // the folder of reports; empty for none
 	Agent  string        // only this one; empty for all
 	Agents []string      // those that are expected even if they never ran
@@ -35,7 +35,7 @@ type Job struct {
 
 // New checks the options.
 func New(options Options) (j *Job, err error) {
-	options.Window = cmp.Or(options.Window, DefaultWindow)
+	options.Window = cmp.Or(options.Window, 24*time.Hour)
 	j = &Job{options: options}
 	if j.calendar, err = options.calendar(); err != nil {
 		return nil, err

@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/report"
 )
 
 // What a night can find besides a certificate's verdict. Neither is a pass.
 const (
-	Silent certify.Verdict = "silent" // the agent has no run in the window
-	Broken certify.Verdict = "error"  // the release could not be certified
+	Silent                 = report.Silent // the agent has no run in the window
+	Broken certify.Verdict = "error"       // the release could not be certified
 )
 
 // verdicts lists what a night can find, the best first.
@@ -49,6 +51,7 @@ type Entry struct {
 	Files       Files                                `json:"files,omitzero"`
 
 	certificate *certify.Certificate
+	grader      grade.Grader
 }
 
 // Files are paths in the folder of reports, with slashes.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 )
@@ -98,6 +97,3 @@ func webURL(text yamlfile.EnvText, what string) (*url.URL, error) {
 	}
 	return nil, text.Errorf("%s must be a URL that starts with https:// or http://", what)
 }
-
-// DefaultWindow is how far a night looks back.
-const DefaultWindow = 24 * time.Hour

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -71,6 +72,8 @@ func (w *work) enter(ctx context.Context, n *Night, r telemetry.Release) Entry {
 		e.Reason, e.certificate = err.Error(), nil
 		return e
 	}
+	e.grader = request.Settings.Grader(request.Suite)
+	e.grader.Keys = request.Keys
 	c := e.certificate
 	e.Verdict, e.Reason, e.Runs, e.Certificate, e.Categories = c.Verdict, reasonOf(c), c.Runs, c.ID, c.Categories
 	if c.Baseline != nil {
@@ -198,5 +201,7 @@ func (j *Job) link(e Entry) string {
 	case e.Certificate == "":
 		return j.console.String()
 	}
-	return j.console.JoinPath("certificates", e.Certificate).String()
+	link := j.console.JoinPath("certificates", e.Certificate)
+	link.RawQuery = url.Values{"agent": {e.Agent}, "release": {e.Release}}.Encode()
+	return link.String()
 }

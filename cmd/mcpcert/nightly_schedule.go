@@ -45,8 +45,6 @@ func (w *nightlyWindow) DecodeYAML(n *yamlfile.Node) error {
 
 // nightlyFlags override the nightly: key, for both nightly and serve.
 type nightlyFlags struct {
-	once bool // set before register: there is no schedule, and so no --at
-
 	out, console, webhookFormat string
 	webhooks, retired           []string
 	window                      nightlyWindow
@@ -55,10 +53,11 @@ type nightlyFlags struct {
 	agent                       string
 }
 
+func (f *nightlyFlags) registerAt(flags *pflag.FlagSet) {
+	flags.Func("at", "certify at this `TIME`: HH:MM or a cron expression (default 02:00)", f.at.Set)
+}
+
 func (f *nightlyFlags) register(flags *pflag.FlagSet) {
-	if !f.once {
-		flags.Func("at", "certify at this `TIME`: HH:MM or a cron expression (default 02:00)", f.at.Set)
-	}
 	flags.StringVar(&f.out, "out", "", "write the reports, their index and the badges to this `DIR`")
 	flags.Func("window", "how far a night looks back, as a `DURATION` such as 7d (default 24h)", f.window.set)
 	flags.Func("zone", "the time `ZONE`, such as Europe/Berlin (default UTC)", f.zone.Set)
@@ -69,7 +68,9 @@ func (f *nightlyFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *nightlyFlags) over(s nightly.Settings) nightly.Settings {
-	verbatim := func(text string) yamlfile.EnvText { return yamlfile.EnvText{Text: strings.ReplaceAll(text, "${", "$${")} }
+	verbatim := func(text string) yamlfile.EnvText {
+		return yamlfile.EnvText{Text: strings.ReplaceAll(text, "${", "$${")}
+	}
 	s.At, s.Zone = cmp.Or(f.at, s.At), cmp.Or(f.zone, s.Zone)
 	s.Retired = slices.Concat(s.Retired, f.retired)
 	if f.console != "" {

@@ -24,6 +24,7 @@ type app struct {
 	logLevel   slog.Level
 	config     *config
 	limits     limitFlags
+	suites     suiteShelf
 	prunes     bool // the command deletes old runs, and so may shorten the retention
 }
 
@@ -78,8 +79,10 @@ Exit status: 0 pass or done, 1 fail, 2 could not do it, 3 inconclusive.`,
 		newCertifyCommand(a),
 		newCompareCommand(a),
 		newCertificatesCommand(a),
+		newNightlyCommand(a),
 		newJudgeCommand(a),
 		newMockCommand(a),
+		newServeCommand(a),
 		newDoctorCommand(a),
 		newPruneCommand(a),
 		newCopyCommand(a),
