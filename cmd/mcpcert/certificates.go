@@ -30,14 +30,15 @@ func newCertificatesCommand(a *app) *cobra.Command {
 "latest", it prints that certificate as it was made. The exit status does not depend on the verdict.`,
 		Example: `  mcpcert certificates --agent support
   mcpcert certificates 3f9a1c
-  mcpcert certificates latest --agent support --release v7 --format json`,
+  mcpcert certificates latest --agent support --release v7 --format json
+  mcpcert certificates 3f9a1c --format html > report.html`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	cmd.Flags().StringVar(&c.agent, "agent", "", "the agent's `NAME`")
 	cmd.Flags().StringVar(&c.release, "release", "", "the agent's `RELEASE`")
 	cmd.Flags().IntVar(&c.limit, "limit", 0, "list only the newest `N`; 0 for all")
-	c.format.register(cmd.Flags())
+	c.format.registerForCertificate(cmd.Flags())
 	return cmd
 }
 
@@ -45,6 +46,8 @@ func (c *certificatesCommand) run(ctx context.Context, args []string) error {
 	switch {
 	case c.limit < 0:
 		return errors.New("--limit must not be negative; 0 means all")
+	case len(args) == 0 && c.format != formatText && c.format != formatJSON:
+		return fmt.Errorf("--format %s is for one certificate: give its id, or latest", c.format)
 	case len(args) == 1 && args[0] == "latest":
 		c.limit, args[0] = 1, "" // every id starts with ""
 	case len(args) == 1:
@@ -66,7 +69,7 @@ func (c *certificatesCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.printCertificate(ctx, store, certificate, c.format)
+	return c.printCertificate(ctx, store, certificate, certifyOptions{format: c.format})
 }
 
 func pickCertificate(kept []telemetry.KeptCertificate, id string) (*certify.Certificate, error) {

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcpcert/mcpcert/certify"
-	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -23,10 +22,24 @@ type certifyOptions struct {
 	baseline string
 	sample   int
 	format   format
+	reports  []string // files
 }
 
 func (o *certifyOptions) register(flags *pflag.FlagSet) {
 	o.format.register(flags)
+	o.registerGrading(flags)
+}
+
+// registerForCertificate is for the commands that end with one certificate.
+func (o *certifyOptions) registerForCertificate(flags *pflag.FlagSet) {
+	o.format.registerForCertificate(flags)
+	flags.StringArrayVar(&o.reports, "report", nil,
+		"also write the certificate to this `FILE`: .html, .md, .xml for JUnit, or .json (repeatable)")
+	o.registerGrading(flags)
+	o.registerBaseline(flags)
+}
+
+func (o *certifyOptions) registerGrading(flags *pflag.FlagSet) {
 	flags.StringVar(&o.suite, "suite", "", "grade runs against the tasks in this `FILE`")
 	flags.IntVar(&o.sample, "sample", certify.DefaultSample, "beyond `N` runs, grade only a sample of so many")
 }
@@ -43,7 +56,7 @@ func (o *certifyOptions) check(cmd *cobra.Command) error {
 	if o.sample < 1 {
 		return errors.New("--sample must be at least 1")
 	}
-	return nil
+	return o.checkReports()
 }
 
 func newCertifyCommand(a *app) *cobra.Command {
@@ -63,6 +76,7 @@ Exit status: 0 pass, 1 fail, 2 could not do it, 3 inconclusive.`,
 		Example: `  mcpcert certify --agent support --suite support.yaml
   mcpcert certify --agent support --release v7 --since 24h
   mcpcert certify --agent support --baseline previous
+  mcpcert certify --agent support --report report.html --report junit.xml
   mcpcert certify --format json | jq .metrics.error_rate`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -73,8 +87,7 @@ Exit status: 0 pass, 1 fail, 2 could not do it, 3 inconclusive.`,
 		},
 	}
 	filters.register(cmd.Flags())
-	options.register(cmd.Flags())
-	options.registerBaseline(cmd.Flags())
+	options.registerForCertificate(cmd.Flags())
 	return cmd
 }
 
@@ -132,7 +145,7 @@ func (a *app) certifyRelease(
 	if err := certificate.Keep(ctx, store); err != nil {
 		fmt.Fprintln(a.stderr, "mcpcert: warning: the certificate was not kept:", err)
 	}
-	return certificate, a.printCertificate(ctx, store, certificate, options.format)
+	return certificate, a.printCertificate(ctx, store, certificate, options)
 }
 
 func (a *app) certifyRequest(filter telemetry.Filter, options certifyOptions) (certify.Request, error) {
@@ -145,7 +158,7 @@ func (a *app) certifyRequest(filter telemetry.Filter, options certifyOptions) (c
 	}
 	if path := request.Settings.Suite; path != "" {
 		var err error
-		if request.Suite, err = suite.Load(path); err != nil {
+		if request.Suite, err = a.suites.load(path); err != nil {
 			return request, err
 		}
 	}
