@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -31,7 +32,9 @@ func mdProse(sentence string) string {
 	var parts, odd []string
 	flush := func() {
 		if len(odd) > 0 {
-			parts, odd = append(parts, mdCode(strings.Join(odd, " "))), nil
+			words := strings.Join(odd, " ")
+			code := cmp.Or(strings.TrimRight(words, ",.;"), words) // the sentence's own marks stay outside
+			parts, odd = append(parts, mdCode(code)+words[len(code):]), nil
 		}
 	}
 	for i, word := range strings.Fields(jobText(sentence, mdProseWidth)) {
