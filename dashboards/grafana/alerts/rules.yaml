@@ -63,3 +63,41 @@ groups:
         annotations:
           summary: "{{ $labels.instance }}: the proxy cannot be scraped"
           description: If it is down, its agents cannot reach their servers. If it runs, check the admin token.
+
+  - name: mcpcert-nightly
+    rules:
+      - alert: McpcertReleaseFailed
+        expr: max by (agent, release) (mcpcert_nightly_verdict{verdict="fail"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.agent }} {{ $labels.release }} failed its nightly certification"
+          description: Its certificate in the console names the checks and the runs behind them.
+
+      - alert: McpcertReleaseNotCertified
+        expr: max by (agent, release) (mcpcert_nightly_verdict{verdict="error"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.agent }} {{ $labels.release }} could not be certified"
+          description: Its suite may be broken. The night's index and log have the cause.
+
+      - alert: McpcertAgentSilent
+        expr: max by (agent) (mcpcert_nightly_agent_silent) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.agent }} had no run in the night's window"
+          description: Check the agent and its proxy. If it is gone for good, list it as retired.
+
+      - alert: McpcertNightOverdue
+        expr: mcpcert_nightly_overdue_seconds > 3600
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: a night is over an hour late"
+          description: The verdicts are stale. The log of mcpcert serve has the cause.
+
+      - alert: McpcertNightlyFailing
+        expr: mcpcert_nightly_up == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: nightly work keeps failing"
+          description: The store, the folder of reports or a webhook is at fault. The console says which.

@@ -109,3 +109,61 @@ tests:
             exp_annotations:
               summary: "p1: the proxy cannot be scraped"
               description: If it is down, its agents cannot reach their servers. If it runs, check the admin token.
+
+  - name: a night's findings alert once, however many processes report them, until the next night clears them
+    interval: 1m
+    input_series:
+      - {series: 'mcpcert_nightly_verdict{instance="s1", agent="a", release="v2", verdict="fail"}', values: 1x4 0x5}
+      - {series: 'mcpcert_nightly_verdict{instance="s2", agent="a", release="v2", verdict="fail"}', values: 1x4 0x5}
+      - {series: 'mcpcert_nightly_verdict{instance="s1", agent="a", release="v1", verdict="fail"}', values: 0x10}
+      - {series: 'mcpcert_nightly_verdict{instance="s1", agent="a", release="v1", verdict="pass"}', values: 1x10}
+      - {series: 'mcpcert_nightly_verdict{instance="s1", agent="b", release="v1", verdict="error"}', values: 1x10}
+      - {series: 'mcpcert_nightly_agent_silent{instance="s1", agent="a"}', values: 0x10}
+      - {series: 'mcpcert_nightly_agent_silent{instance="s1", agent="c"}', values: 1x10}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: McpcertReleaseFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, agent: a, release: v2}
+            exp_annotations:
+              summary: "a v2 failed its nightly certification"
+              description: Its certificate in the console names the checks and the runs behind them.
+      - {eval_time: 8m, alertname: McpcertReleaseFailed}
+      - eval_time: 2m
+        alertname: McpcertReleaseNotCertified
+        exp_alerts:
+          - exp_labels: {severity: warning, agent: b, release: v1}
+            exp_annotations:
+              summary: "b v1 could not be certified"
+              description: Its suite may be broken. The night's index and log have the cause.
+      - eval_time: 2m
+        alertname: McpcertAgentSilent
+        exp_alerts:
+          - exp_labels: {severity: warning, agent: c}
+            exp_annotations:
+              summary: "c had no run in the night's window"
+              description: Check the agent and its proxy. If it is gone for good, list it as retired.
+
+  - name: a schedule in lasting trouble alerts, and one that recovers does not
+    interval: 1m
+    input_series:
+      - {series: 'mcpcert_nightly_overdue_seconds{instance="s1"}', values: 0+60x70}
+      - {series: 'mcpcert_nightly_up{instance="s1"}', values: 0x70}
+      - {series: 'mcpcert_nightly_up{instance="s2"}', values: 0x20 1x50}
+    alert_rule_test:
+      - {eval_time: 55m, alertname: McpcertNightOverdue}
+      - eval_time: 65m
+        alertname: McpcertNightOverdue
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: s1}
+            exp_annotations:
+              summary: "s1: a night is over an hour late"
+              description: The verdicts are stale. The log of mcpcert serve has the cause.
+      - {eval_time: 15m, alertname: McpcertNightlyFailing}
+      - eval_time: 35m
+        alertname: McpcertNightlyFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: s1}
+            exp_annotations:
+              summary: "s1: nightly work keeps failing"
+              description: The store, the folder of reports or a webhook is at fault. The console says which.
