@@ -76,6 +76,9 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if err != nil {
 		return nil, err
 	}
+	if err := countLabels(ctx, store, r, tally, graded); err != nil {
+		return nil, err
+	}
 	if err := inspectBareRuns(ctx, store, r, tally, graded); err != nil {
 		return nil, err
 	}

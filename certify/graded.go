@@ -17,7 +17,8 @@ type gradedRuns struct {
 	tasks       map[*suite.Task]*gradedTask
 	withoutTask int64
 	outcomes    score // of runs with no task, by the user's own verdict
-	overruled   int64 // of those, the runs that came with a pass and broke a rule
+	overruled   int64 // of those, the runs that came with a pass and were failed by a rule or a label
+	brokeRule   bool  // one of those did
 	findings    findings
 	breakdown   Breakdown
 	guesses     map[grade.Guess]bool
@@ -29,8 +30,9 @@ type gradedRuns struct {
 	progress     float64
 	progressRuns int64
 
-	ledger *ledger
-	judged judgedRuns
+	ledger   *ledger
+	judged   judgedRuns
+	reviewed reviewedRuns
 }
 
 // gradedTask is the trials of one task.
@@ -67,11 +69,14 @@ func newGradedRuns(share float64) *gradedRuns {
 		findings:  findings{kinds: map[grade.FaultType]*FaultKind{}},
 		breakdown: Breakdown{ByTag: map[string]map[string]*Part{}},
 		guesses:   map[grade.Guess]bool{},
+		reviewed:  reviewedRuns{read: map[string]bool{}},
 	}
 }
 
 func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
-	g.Read++
+	if g.Read++; result.Review != nil {
+		g.reviewed.read[run.Run] = true
+	}
 	g.judged.add(run, result)
 	g.ledger.add(run, result)
 	switch result.Passed {
@@ -91,6 +96,7 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 			g.outcomes.add(result.Passed, run.Run)
 			if run.Object.Passed == telemetry.Yes && result.Passed == telemetry.No {
 				g.overruled++
+				g.brokeRule = g.brokeRule || result.BrokeRule()
 			}
 		}
 	}

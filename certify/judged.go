@@ -38,6 +38,8 @@ type judgedRuns struct {
 	points   map[telemetry.Criterion]int
 	clusters []*judgedCluster
 	byTask   map[string]*judgedCluster
+
+	unexplained bool // a person failed a run, and marked no fault
 }
 
 // judgedCluster is runs that rise and fall together: those that name one task, or one run that names none.
@@ -46,6 +48,35 @@ type judgedCluster struct {
 	runs      score // n were judged
 	callless  int64 // of those, the runs with no call for a fault to cite
 	faults    map[grade.FaultType]score
+	// labelled are the runs where a person's word stands in place of the judge's: of selection.n, and of runs.n.
+	labelledSelection, labelledRuns int64
+}
+
+// addLabelled lets a person speak where the judge would. A fail that marks no fault could be of any type.
+func (j *judgedRuns) addLabelled(run *telemetry.Run, result grade.Grade) {
+	cluster, label := j.clusterOf(run.Task), result.Review
+	unexplained := label.Passed == telemetry.No && len(label.Faults) == 0
+	if result.Task == nil {
+		cluster.selection.add(result.SelectionRight, run.Run)
+		if result.SelectionRight != telemetry.NotKnown && !(unexplained && result.Judged()) {
+			cluster.labelledSelection++
+		}
+	}
+	if unexplained {
+		cluster.runs.unknown, j.unexplained = cluster.runs.unknown+1, true
+		return
+	}
+	cluster.runs.n, cluster.labelledRuns = cluster.runs.n+1, cluster.labelledRuns+1
+	for _, kind := range faultTypes {
+		if slices.ContainsFunc(label.Faults, func(f telemetry.ReviewedFault) bool { return f.Type == string(kind) }) {
+			cluster.addFault(kind, run.Run)
+		}
+	}
+}
+
+func (c *judgedCluster) addFault(kind grade.FaultType, run string) {
+	found := c.faults[kind]
+	c.faults[kind] = score{hits: found.hits + 1, run: cmp.Or(found.run, run)}
 }
 
 func (j *judgedRuns) add(run *telemetry.Run, result grade.Grade) {
@@ -53,6 +84,11 @@ func (j *judgedRuns) add(run *telemetry.Run, result grade.Grade) {
 		return
 	}
 	cluster := j.clusterOf(run.Task)
+	if result.Review != nil {
+		j.addLabelled(run, result)
+		// What the judge said is still summed up, but counts toward no check.
+		cluster, result = &judgedCluster{faults: map[grade.FaultType]score{}}, *result.Automatic
+	}
 	if result.Task == nil {
 		cluster.selection.add(result.SelectionRight, run.Run)
 	}
@@ -79,8 +115,8 @@ func (j *judgedRuns) add(run *telemetry.Run, result grade.Grade) {
 	}
 	seen := map[grade.FaultType]bool{}
 	for _, fault := range result.JudgedFaults() {
-		if found := cluster.faults[fault.Type]; !seen[fault.Type] {
-			cluster.faults[fault.Type] = score{hits: found.hits + 1, run: cmp.Or(found.run, run.Run)}
+		if !seen[fault.Type] {
+			cluster.addFault(fault.Type, run.Run)
 			seen[fault.Type], j.Faults[fault.Type] = true, j.Faults[fault.Type]+1
 		}
 	}
@@ -108,6 +144,9 @@ func (a *assessment) checkJudged() *Judged {
 	for _, fault := range grade.FaultTypes() {
 		a.judgeFault(fault)
 	}
+	if j.Runs+j.Unjudged == 0 {
+		return nil
+	}
 	summary := j.Judged
 	summary.Label, summary.Scores = telemetry.ModelLabelled, map[telemetry.Criterion]float64{}
 	summary.Models, summary.Faults = append([]string{}, j.Models...), maps.Clone(j.Faults)
@@ -120,10 +159,15 @@ func (a *assessment) checkJudged() *Judged {
 // judgeSelection adds the judged runs that have no task.
 func (a *assessment) judgeSelection() {
 	m := a.metrics[selectionAccuracy]
-	ofSuite := a.sum("run", func(t *gradedTask) score { return t.selection })
-	all, judged := a.judgedRate(selectionAccuracy, ofSuite, 0, func(c *judgedCluster) score { return c.selection })
+	ofSuite := a.sum("run", func(t *gradedTask) score { return t.selection }).labelled(a.graded.reviewed.ofTasks)
+	all, judged := a.judgedRate(selectionAccuracy, ofSuite, 0, func(c *judgedCluster) (score, int64) {
+		return c.selection, c.labelledSelection
+	})
 	all.adviseOnFail("The judge finds that the agent skips tools or uses the wrong ones. Read some of those runs, " +
 		"since a model can be wrong; then say in the prompt and the tools' descriptions when each applies.")
+	if a.graded.judged.Runs == 0 {
+		all.adviseOnFail(adviceSelection)
+	}
 	switch {
 	case !judged && a.suite == nil && m.N == 0 && m.Verdict == Inconclusive:
 		m.Advice = append(slices.Clone(m.Advice), adviceJudge)
@@ -143,9 +187,9 @@ func (a *assessment) judgeFault(fault grade.FaultType) {
 	for _, cluster := range a.graded.judged.clusters {
 		callless += cluster.callless
 	}
-	m, judged := a.judgedRate(name, taskScores{}, callless, func(c *judgedCluster) score {
+	m, judged := a.judgedRate(name, taskScores{}, callless, func(c *judgedCluster) (score, int64) {
 		found := c.faults[fault]
-		return score{hits: found.hits, n: c.runs.n - c.callless, unknown: c.runs.unknown, run: found.run}
+		return score{hits: found.hits, n: c.runs.n - c.callless, unknown: c.runs.unknown, run: found.run}, c.labelledRuns
 	})
 	if m.adviseOnFail("Against " + string(fault) + ", " + fault.Advice() + "."); judged {
 		a.add(m)
@@ -155,20 +199,22 @@ func (a *assessment) judgeFault(fault grade.FaultType) {
 // judgedRate measures a share over the suite's scores and the judge's, and reports whether the judge had a part in it.
 // A run that defeated the judge may well be a bad one, so it is a gap, as are the callless runs that of leaves out.
 func (a *assessment) judgedRate(
-	name string, sum taskScores, callless int64, of func(*judgedCluster) score,
+	name string, sum taskScores, callless int64, of func(*judgedCluster) (s score, labelled int64),
 ) (*Metric, bool) {
 	j := &a.graded.judged
 	var own score
+	var labelled int64
 	evidence := sum.evidence
 	ofSuite := sum.tasks > 0
 	for _, cluster := range j.clusters {
-		s := of(cluster)
+		s, byPeople := of(cluster)
+		labelled += byPeople
 		sum.share.Add(float64(s.hits), float64(s.n))
 		sum.tasks, sum.run = sum.tasks+min(s.n, 1), cmp.Or(sum.run, s.run)
 		own.hits, own.n, own.unknown = own.hits+s.hits, own.n+s.n, own.unknown+s.unknown
 	}
-	sum.evidence = fmt.Sprintf("%s of %s, %s by %s", wording.Number(own.hits), wording.Count(own.n, "run"),
-		telemetry.ModelLabelled, wording.List(j.Models, fewNames))
+	sum.evidence = fmt.Sprintf("%s of %s, %s", wording.Number(own.hits), wording.Count(own.n, "run"),
+		j.whoLabelled(labelled, own.n))
 	switch {
 	case own.n == 0:
 		sum.evidence = evidence
@@ -180,7 +226,11 @@ func (a *assessment) judgedRate(
 	if sum.unknown > 0 {
 		missing.add(wording.Count(sum.unknown, "run")+" could not be graded", a.adviceUngraded())
 	}
-	if own.unknown > 0 {
+	switch {
+	case own.unknown > 0 && j.unexplained:
+		missing.add(wording.Count(own.unknown, "run")+" had no ruling, or a reviewer's fail that marks no fault",
+			"Mark the faults of each run that you failed, so that it is known what went wrong.")
+	case own.unknown > 0:
 		missing.add("the judge left "+wording.Count(own.unknown, "run")+" unjudged", adviceUnjudged)
 	}
 	if callless > 0 {
@@ -189,11 +239,25 @@ func (a *assessment) judgedRate(
 	}
 	m := a.metric(name)
 	a.suiteRate(m, sum, missing)
-	if m.MoreRuns > 0 {
+	switch {
+	case m.MoreRuns > 0 && j.Runs == 0 && labelled > 0:
+		m.Advice = append(m.Advice, "Only labelled runs count for "+name+": label more from the random queue.")
+	case m.MoreRuns > 0:
 		m.Advice = append(m.Advice, "Only judged runs count for "+name+": run mcpcert judge on more.")
 	}
-	if m.N == 0 && m.Verdict == Inconclusive {
+	if m.N == 0 && m.Verdict == Inconclusive && j.Runs+j.Unjudged > 0 {
 		m.Advice = append(m.Advice, adviceUnjudged)
 	}
 	return m, own.n+own.unknown > 0
+}
+
+func (j *judgedRuns) whoLabelled(byPeople, of int64) string {
+	byModels := telemetry.ModelLabelled + " by " + wording.List(j.Models, fewNames)
+	switch byPeople {
+	case 0:
+		return byModels
+	case of:
+		return "labelled by people"
+	}
+	return wording.Number(byPeople) + " labelled by people and the rest " + byModels
 }

@@ -64,6 +64,7 @@ func (c *Certificate) citedRuns() []string {
 	runs = append(runs, c.comparedRuns()...)
 	runs = append(runs, c.Rules.citedRuns()...)
 	runs = append(runs, c.faultRuns()...)
+	runs = append(runs, c.Reviews.citedRuns()...)
 	slices.Sort(runs)
 	return slices.DeleteFunc(slices.Compact(runs), func(run string) bool { return run == "" })
 }

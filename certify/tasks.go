@@ -12,6 +12,8 @@ import (
 const (
 	adviceSuite = "Write a suite of tasks, label each run with its task (--task, or mcpcert/task in _meta), " +
 		"and certify with --suite."
+	adviceSelection = "The agent skips tools or uses the wrong ones: say in its prompt and their descriptions " +
+		"when each applies."
 	adviceNeverRan = "Run the tasks that never ran, labelled with their ids, or take them out of the suite."
 )
 
@@ -42,9 +44,8 @@ func (a *assessment) sum(noun string, of func(*gradedTask) score) taskScores {
 // checkTasks measures the metrics that rest on the suite.
 func (a *assessment) checkTasks() {
 	m := a.metric(selectionAccuracy)
-	a.taskRate(m, a.sum("run", func(t *gradedTask) score { return t.selection }))
-	m.adviseOnFail("The agent skips tools or uses the wrong ones: say in its prompt and their descriptions " +
-		"when each applies.")
+	a.taskRate(m, a.sum("run", func(t *gradedTask) score { return t.selection }).labelled(a.graded.reviewed.ofTasks))
+	m.adviseOnFail(adviceSelection)
 	a.add(m)
 
 	m = a.metric(argumentAccuracy)
@@ -64,12 +65,15 @@ func (a *assessment) checkTasks() {
 	a.checkPassRate()
 }
 
-// checkPassRate also counts runs that have no task, by their own outcome, each as a task of its own.
+// checkPassRate also counts runs that have no task, by their own outcome or their label, each as a task of its own.
 func (a *assessment) checkPassRate() {
 	sum := a.sum("run", func(t *gradedTask) score { return t.passed })
+	labels := &a.graded.reviewed
+	sum = sum.labelled(labels.ofTasks)
 	m := a.passRate(sum)
-	if own := a.graded.outcomes; own.n+own.unknown > 0 {
-		m = a.pooled(m, a.passRate(sum.withOutcomes(own, a.graded.overruled)))
+	if own := a.graded.outcomes; own.n+own.unknown > 0 || len(labels.alone) > 0 {
+		all := sum.withOutcomes(own, a.graded.brokeRule).labelled(labels.ofOutcomes)
+		m = a.pooled(m, a.passRate(all.withLabels(labels.alone)))
 	}
 	a.add(m)
 }
@@ -93,12 +97,12 @@ func (a *assessment) passRate(sum taskScores) *Metric {
 	return m
 }
 
-func (s taskScores) withOutcomes(own score, overruled int64) taskScores {
+func (s taskScores) withOutcomes(own score, brokeRule bool) taskScores {
 	if s.unknown += own.unknown; own.n == 0 {
 		return s
 	}
 	evidence := fmt.Sprintf("%s of %s by their own outcome", wording.Number(own.hits), wording.Count(own.n, "run"))
-	if overruled > 0 {
+	if brokeRule {
 		evidence += " and the rules"
 	}
 	if s.tasks > 0 {

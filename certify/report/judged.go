@@ -63,7 +63,11 @@ func (p *runPage) judgement() {
 	}
 	p.line(unstyled("  scores of 5: " + scoreList("%d", j.Ruling.Scores)))
 	selection := "  " + judgedSelection(j.Ruling)
-	if p.grade.SelectionRight != telemetry.FactOf(j.Ruling.SelectionRight) {
+	switch {
+	case p.grade.SelectionRight == telemetry.FactOf(j.Ruling.SelectionRight):
+	case p.grade.Review != nil:
+		selection += ", which does not count: a person's label stands above the judge"
+	default:
 		selection += ", which does not count: the task and the rules stand above the judge"
 	}
 	p.line(unstyled(selection))

@@ -33,6 +33,7 @@ func Run(w io.Writer, run *telemetry.Run, g grade.Grade, columns int, terminal T
 	p.timeline()
 	p.faults()
 	p.judgement()
+	p.labels()
 	p.guesses()
 	p.line()
 	p.line(p.word(), unstyled("  "+p.cause()))
@@ -46,6 +47,8 @@ func (p *runPage) word() piece {
 
 func (p *runPage) cause() string {
 	switch g := p.grade; {
+	case g.Review != nil:
+		return labelCause(g)
 	case g.Passed == telemetry.NotKnown:
 		return g.Ungraded
 	case g.Task == nil && !g.BrokeRule():
@@ -170,8 +173,10 @@ func (p *runPage) faults() {
 		}
 		p.line(piece{"  " + string(fault.Type), colour}, unstyled(where+fault.Message),
 			piece{"  (" + source + ")", inkFaint})
-		p.line(piece{"    expected  ", inkFaint}, unstyled(termtext.Line(fault.Expected, 3*p.width)))
-		p.line(piece{"    actual    ", inkFaint}, unstyled(termtext.Line(fault.Actual, 3*p.width)))
+		if fault.Expected+fault.Actual != "" {
+			p.line(piece{"    expected  ", inkFaint}, unstyled(termtext.Line(fault.Expected, 3*p.width)))
+			p.line(piece{"    actual    ", inkFaint}, unstyled(termtext.Line(fault.Actual, 3*p.width)))
+		}
 		if !advised[fault.Advice] {
 			advised[fault.Advice] = true
 			p.line(piece{"    advice    ", inkFaint}, unstyled(fault.Advice))

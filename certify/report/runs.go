@@ -119,6 +119,10 @@ func gradeWord(passed telemetry.Fact) piece {
 func gradeCause(g grade.Grade) string {
 	const width = 70
 	switch certain := certainFaults(g.Faults); {
+	case g.Review != nil && certain > 0:
+		return labelCause(g) + ": " + termtext.Line(g.Faults[0].Message, width)
+	case g.Review != nil:
+		return labelCause(g)
 	case g.Passed != telemetry.No && !g.Recovered && certain > 0:
 		return termtext.Line("! "+g.Faults[0].Message, width)
 	case g.Passed != telemetry.No && !g.Recovered && len(g.Faults) > 0:

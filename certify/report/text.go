@@ -32,6 +32,7 @@ func Text(w io.Writer, c *certify.Certificate, terminal Terminal) error {
 	p.breakdown(c)
 	p.rules(c)
 	p.judged(c)
+	p.reviewed(c)
 	p.tools(c)
 	p.errors(c, "Commonest errors", false, terminal)
 	p.errors(c, "Expected errors, which are no failures", true, terminal)

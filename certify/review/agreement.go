@@ -54,8 +54,11 @@ func (t *Tally) Add(run *telemetry.Run, g grade.Grade) {
 	}
 }
 
-// Agreement returns that of the task, the rules and the judge, with bounds at a confidence such as 0.95.
+// Agreement returns that of the task, the rules and the judge, with bounds at a confidence. With none, it is 0.95.
 func (t *Tally) Agreement(confidence float64) []Agreement {
+	if confidence <= 0 {
+		confidence = 0.95
+	}
 	all := t.graders
 	for i, grader := range []grade.Source{grade.FromTask, grade.FromRule, grade.FromJudge} {
 		a := &all[i]

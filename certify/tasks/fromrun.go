@@ -20,7 +20,7 @@ const reviewTag, reviewReason = "review", "made from a failed run"
 // may quote recorded text.
 //
 // The task expects what the run did, unless the run failed a task of the grader's suite: then it expects what that
-// task does. One that is made of any other failed run has the tag "review".
+// task does. A person's label says whether it failed. One that is made of any other failed run has the tag "review".
 func FromRun(run *telemetry.Run, grader grade.Grader) (task *suite.Task, notes []string, err error) {
 	d := &draft{run: run, grader: grader, grade: grader.Grade(run)}
 	if original := d.grade.Task; original != nil {
@@ -35,6 +35,9 @@ func FromRun(run *telemetry.Run, grader grade.Grader) (task *suite.Task, notes [
 			return nil, nil, fmt.Errorf("run %.80q: %w", run.Run, err)
 		}
 		d.doubtMistakes()
+	}
+	if label := d.grade.Review; label != nil && label.Comment != "" {
+		d.note("The comment of %s: %s", label.Reviewer, wording.Clip(label.Comment))
 	}
 	made, err := readBack(&d.task)
 	if err != nil {
@@ -70,12 +73,19 @@ func (d *draft) faults() []grade.Fault {
 }
 
 func (d *draft) failedItsTask() bool {
-	return d.grade.Task != nil && slices.ContainsFunc(d.faults(), func(f grade.Fault) bool {
+	faults := d.faults()
+	if d.grade.Review != nil && d.grade.Passed == telemetry.No { // the person's faults may stand in for the task's
+		faults = d.grade.Automatic.Faults
+	}
+	return d.grade.Task != nil && slices.ContainsFunc(faults, func(f grade.Fault) bool {
 		return f.Source == grade.FromTask
 	})
 }
 
 func (d *draft) failed() bool {
+	if d.grade.Review != nil {
+		return d.grade.Passed == telemetry.No || len(d.faults()) > 0
+	}
 	return d.grade.Passed == telemetry.No || len(d.faults()) > 0 || flow.CutOff(d.run) || d.failedByOutcome()
 }
 
@@ -107,9 +117,12 @@ func (d *draft) doubtMistakes() {
 	}
 	d.task.Tags[reviewTag] = reviewReason
 	why := "The run has faults"
-	if flow.CutOff(d.run) {
+	switch {
+	case d.grade.Review != nil && d.grade.Passed == telemetry.No:
+		why = "A reviewer failed the run"
+	case flow.CutOff(d.run):
 		why = "The run was cut off"
-	} else if d.failedByOutcome() {
+	case d.failedByOutcome():
 		why = "The run's own outcome is fail"
 	}
 	d.note(`%s, so the task may expect its mistake. Edit "expect" to what should have happened, `+
@@ -141,7 +154,11 @@ func (d *draft) noteFaults() {
 func (d *draft) tryOn(made *suite.Suite) {
 	grader, run := d.grader, *d.run
 	grader.Suite, run.Task = made, made.Tasks[0].ID
-	switch g := grader.Grade(&run); g.Passed {
+	g := grader.Grade(&run)
+	if g.Automatic != nil { // the next run of the task will have no label
+		g = *g.Automatic
+	}
+	switch g.Passed {
 	case telemetry.NotKnown:
 		d.note("The run itself cannot be graded against this task: %s.", g.Ungraded)
 	case telemetry.No:

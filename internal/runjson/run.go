@@ -29,6 +29,9 @@ type Run struct {
 	Outcome        *string          `json:"outcome"` // the user's own
 
 	Judge *judgement `json:"judge,omitempty"`
+	// Label is the one that settled the grade, and Automatic the grade without it.
+	Label     *telemetry.Review `json:"label,omitempty"`
+	Automatic string            `json:"automatic,omitempty"`
 }
 
 // NewRun sums up a run.
@@ -42,6 +45,9 @@ func NewRun(run *telemetry.Run, g grade.Grade) Run {
 	line.Judge, line.Faults = newJudgement(g.Judgement), append(line.Faults, g.JudgedFaults()...)
 	if run.Object != nil && run.Object.Passed != telemetry.NotKnown {
 		line.Outcome = new(GradeName(run.Object.Passed))
+	}
+	if g.Review != nil {
+		line.Label, line.Automatic = g.Review, GradeName(g.Automatic.Passed)
 	}
 	return line
 }
