@@ -63,6 +63,9 @@ func (c *console) act(path string, do action) {
 		if err == nil {
 			next, result, err = do(r, store)
 		}
+		if remembered, ok := result.(interface{ cookie() *http.Cookie }); ok {
+			http.SetCookie(w, remembered.cookie())
+		}
 		switch {
 		case err != nil:
 			c.fail(w, r, err)

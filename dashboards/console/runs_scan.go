@@ -1,0 +1,163 @@
+package console
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/internal/runjson"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+const (
+	// scanTime is how long one request looks for runs.
+	scanTime = 500 * time.Millisecond
+	// resultBytes is how much of a run's results a page waits for.
+	resultBytes = 2 << 20
+
+	headsABatch, runsALoad = 2000, 25
+)
+
+// runScan goes through runs from the newest, until a page is full or its time is up. A store knows neither grades nor
+// words, and may take long to find a rare call, so it is asked in small steps.
+type runScan struct {
+	*console
+	store    telemetry.Store
+	search   *runSearch
+	deadline time.Time
+	graders  map[string]grade.Grader
+
+	list  runList
+	last  *telemetry.Run // that was looked at
+	ended bool           // no run is older
+}
+
+func (s *runScan) fill(ctx context.Context) error {
+	s.list.Runs, s.graders = []runRow{}, map[string]grade.Grader{}
+	for before := s.search.before; !s.ended && !s.done(); before = s.last {
+		query := telemetry.RunQuery{Filter: s.search.filter, Before: before, Last: headsABatch}
+		heads, err := s.heads(ctx, query)
+		if err != nil {
+			return err
+		}
+		candidates := heads
+		if s.search.match != (telemetry.CallMatch{}) && len(heads) > 0 {
+			query.IDs, query.CallMatch = runIDs(heads), s.search.match
+			if candidates, err = s.heads(ctx, query); err != nil {
+				return err
+			}
+		}
+		left, err := s.visit(ctx, heads, candidates)
+		if err != nil {
+			return err
+		}
+		s.ended = left == 0 && len(heads) < headsABatch
+	}
+	return nil
+}
+
+// done is never true before one run was looked at, so that going on always gets further.
+func (s *runScan) done() bool {
+	return len(s.list.Runs) >= s.search.limit || s.last != nil && time.Now().After(s.deadline)
+}
+
+// heads returns runs without their content, newest first.
+func (s *runScan) heads(ctx context.Context, query telemetry.RunQuery) (heads []*telemetry.Run, err error) {
+	query.HeadsOnly = true
+	for head, err := range s.store.Runs(ctx, query) {
+		if err != nil {
+			return nil, err
+		}
+		heads = append(heads, head)
+	}
+	slices.Reverse(heads)
+	return heads, nil
+}
+
+func runIDs(runs []*telemetry.Run) (ids []string) {
+	for _, run := range runs {
+		ids = append(ids, run.Run)
+	}
+	return ids
+}
+
+// visit looks at the heads in turn, loading those that are among the candidates, and says how many it left.
+func (s *runScan) visit(ctx context.Context, heads, candidates []*telemetry.Run) (left int, err error) {
+	var loaded map[telemetry.Labels]*telemetry.Run
+	for i, head := range heads {
+		isCandidate := len(candidates) > 0 && candidates[0].Labels == head.Labels
+		if isCandidate && s.done() {
+			return len(heads) - i, nil
+		}
+		if isCandidate {
+			if loaded[head.Labels] == nil {
+				if loaded, err = s.load(ctx, candidates); err != nil {
+					return 0, err
+				}
+			}
+			if err := s.consider(loaded[head.Labels]); err != nil {
+				return 0, err
+			}
+			candidates = candidates[1:]
+		}
+		s.last = head
+		s.list.Scanned++
+	}
+	return 0, nil
+}
+
+// load reads the first few candidates. Where they prove long, it makes do with the very first.
+func (s *runScan) load(ctx context.Context, candidates []*telemetry.Run) (map[telemetry.Labels]*telemetry.Run, error) {
+	const mostCalls = 2000
+	loaded, calls := map[telemetry.Labels]*telemetry.Run{}, 0
+	for _, count := range []int{runsALoad, 1} {
+		query := telemetry.RunQuery{
+			Filter: s.search.filter, IDs: runIDs(candidates[:min(len(candidates), count)]), ResultBytes: resultBytes,
+		}
+		for run, err := range s.store.Runs(ctx, query) {
+			if err != nil {
+				return nil, err
+			}
+			loaded[run.Labels] = run
+			if calls += len(run.Calls); count > 1 && (calls > mostCalls || time.Now().After(s.deadline)) {
+				break
+			}
+		}
+		if loaded[candidates[0].Labels] != nil {
+			break
+		}
+	}
+	return loaded, nil
+}
+
+// consider lists the run if it matches. A run is nil if it expired or changed its labels meanwhile.
+func (s *runScan) consider(run *telemetry.Run) (err error) {
+	if run == nil {
+		return nil
+	}
+	var found *runExcerpt
+	if s.search.words != "" {
+		if found = s.search.find(run); found == nil {
+			if lacksResults(run) {
+				s.list.PartlySearched++
+			}
+			return nil
+		}
+	}
+	grader, known := s.graders[run.Agent]
+	if !known {
+		if grader, err = s.grader(run.Agent); err != nil {
+			return err
+		}
+		s.graders[run.Agent] = grader
+	}
+	g, _ := s.gradeWhole(s.store, grader, run, time.Time{})
+	if s.search.grade != "" && s.search.grade != runjson.GradeName(g.Passed) {
+		return nil
+	}
+	if row := newRunRow(run, g, s.search, found); s.search.fault == "" || row.Cause != nil {
+		s.list.Runs = append(s.list.Runs, row)
+	}
+	return nil
+}
