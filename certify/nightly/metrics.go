@@ -27,14 +27,26 @@ func (s *Schedule) Metrics() http.Handler {
 	registry.MustRegister(collector{s})
 	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if seen := s.seen(); !seen.loaded && seen.trouble == nil {
-			ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
-			defer cancel()
-			if store, err := s.store(ctx); err == nil {
-				_ = s.load(ctx, store) // Run meets the same trouble, and reports it
-			}
-		}
+		s.refresh(r.Context())
 		handler.ServeHTTP(w, r)
+	})
+}
+
+// refresh reads the verdicts for a scrape, since the schedule may not have run yet, or at all.
+func (s *Schedule) refresh(ctx context.Context) {
+	if seen := s.seen(); time.Since(seen.loaded) < time.Minute || seen.running && seen.trouble != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	store, err := s.store(ctx)
+	if err == nil {
+		err = s.load(ctx, store)
+	}
+	s.update(func(seen *state) {
+		if !seen.running {
+			seen.trouble = err
+		}
 	})
 }
 
@@ -45,18 +57,19 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	seen, g := c.seen(), gauges(out)
 	next, trouble := c.Status()
-	g.set("next_timestamp_seconds", "When the next night is due.", float64(next.Unix()), nil)
 	g.set("up", "0 while a night cannot be done, written or told of.", oneIf(trouble == nil), nil)
 	g.set("waiting_notifications", "Notifications that a webhook has yet to take.", float64(seen.waiting), nil)
 	out <- prometheus.MustNewConstMetric(
 		prometheus.NewDesc("mcpcert_nightly_failures_total", "Tries that failed, and will be made again.", nil, nil),
 		prometheus.CounterValue, float64(seen.failures))
-	if p := seen.progress.value; !p.Through.IsZero() {
-		overdue := max(time.Since(c.job.calendar.next(p.Through)), 0)
+	through := seen.progress.value.Through
+	if seen.progress.value.Done {
+		g.set("last_timestamp_seconds", "When the last night that was done was due.", float64(through.Unix()), nil)
+	}
+	if seen.running {
+		overdue := max(time.Since(c.job.calendar.next(cmp.Or(through, c.started))), 0)
 		g.set("overdue_seconds", "How long a night has been due and not done.", overdue.Seconds(), nil)
-		if p.Done {
-			g.set("last_timestamp_seconds", "When the last night that was done was due.", float64(p.Through.Unix()), nil)
-		}
+		g.set("next_timestamp_seconds", "When the next night is due.", float64(next.Unix()), nil)
 	}
 	var entries []Entry
 	for _, agent := range slices.Sorted(maps.Keys(seen.standings)) {

@@ -33,7 +33,8 @@ type Schedule struct {
 
 // state is what the schedule last saw.
 type state struct {
-	loaded    bool
+	running   bool
+	loaded    time.Time
 	progress  kept[progress]
 	standings map[string]kept[standing]
 	waiting   int // notices
@@ -72,6 +73,7 @@ func (s *Schedule) update(change func(*state)) {
 
 // Run does the nights that were missed, and then each as it comes, until ctx ends.
 func (s *Schedule) Run(ctx context.Context) {
+	s.update(func(seen *state) { seen.running = true })
 	for retry := firstRetry; ; {
 		next := s.job.calendar.next(time.Now())
 		settled, err := s.attend(ctx)
@@ -124,7 +126,7 @@ func (s *Schedule) load(ctx context.Context, store telemetry.Store) error {
 		return err
 	}
 	s.update(func(seen *state) {
-		seen.loaded, seen.standings = true, standings
+		seen.loaded, seen.standings = time.Now(), standings
 		for _, mark := range marks { // of which there is one at most
 			if !mark.written.Before(seen.progress.written) {
 				seen.progress = mark

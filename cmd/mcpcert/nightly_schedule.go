@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/certify/nightly"
+	"github.com/mcpcert/mcpcert/internal/moment"
 	"github.com/mcpcert/mcpcert/internal/yamlfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -28,7 +29,7 @@ type nightlySettings struct {
 type nightlyWindow time.Duration
 
 func (w *nightlyWindow) set(text string) error {
-	age, ok := parseAge(text)
+	age, ok := moment.Age(text)
 	if !ok || age == 0 {
 		return fmt.Errorf("%q is not a window: write a length of time such as 24h or 7d", text)
 	}
