@@ -2,6 +2,7 @@ NODE := internal/e2e/node
 CONDA_PINS := internal/e2e/python/conda.txt
 CHDB_VERSION := 26.7.3-stable.1
 COMPOSE_VERSION := 5.5.1
+ACTIONLINT_VERSION := 1.7.12
 
 # Node and Python from conda-forge, once they are fetched, come before the system's.
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
@@ -27,7 +28,7 @@ lint:
 
 # What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
 test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION) \
-		.cache/compose/.$(COMPOSE_VERSION) .cache/prometheus/.installed
+		.cache/compose/.$(COMPOSE_VERSION) .cache/actionlint/.$(ACTIONLINT_VERSION) .cache/prometheus/.installed
 	@if [ -d .cache/npm/node_modules ] && [ ! -L $(NODE)/node_modules ]; then \
 		rm -rf $(NODE)/node_modules && ln -s ../../../.cache/npm/node_modules $(NODE)/node_modules; fi
 
@@ -51,6 +52,12 @@ test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VE
 	-if command -v micromamba >/dev/null; then rm -rf $(@D) && \
 		micromamba create --yes --quiet --root-prefix "$(CURDIR)/.cache/mamba" --prefix "$(CURDIR)/$(@D)" \
 			--override-channels --channel conda-forge docker-compose=$(COMPOSE_VERSION) && touch $@; fi
+
+# actionlint hands each script to ShellCheck.
+.cache/actionlint/.$(ACTIONLINT_VERSION):
+	-if command -v micromamba >/dev/null; then rm -rf $(@D) && \
+		micromamba create --yes --quiet --root-prefix "$(CURDIR)/.cache/mamba" --prefix "$(CURDIR)/$(@D)" \
+			--override-channels --channel conda-forge actionlint=$(ACTIONLINT_VERSION) shellcheck && touch $@; fi
 
 # conda-forge's Prometheus has no promtool. Debian's is only unpacked, since installing it starts a service.
 .cache/prometheus/.installed:

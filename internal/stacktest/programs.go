@@ -43,7 +43,7 @@ func Write(t testing.TB, dir, name, content string) string {
 // Tool returns a program that make test fetched, or else the system's.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	for _, dir := range []string{"prometheus/usr/bin", "compose/bin"} {
+	for _, dir := range []string{"prometheus/usr/bin", "compose/bin", "actionlint/bin"} {
 		if path, err := exec.LookPath(filepath.Join(testenv.Root(), ".cache", dir, name)); err == nil {
 			return path
 		}
