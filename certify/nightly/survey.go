@@ -140,7 +140,7 @@ func (w *work) addAbsent(n *Night, ever []telemetry.Release) {
 			continue
 		case !e.LastSeen.Before(w.since):
 			e.Verdict, e.Reason = Broken, "its runs name no release; label them with --release"
-		case slices.Contains(w.options.Retired, agent):
+		case slices.Contains(w.options.Retired, agent), e.LastSeen.IsZero() && !slices.Contains(w.options.Agents, agent):
 			n.retired = append(n.retired, agent)
 			continue
 		case !e.LastSeen.IsZero():

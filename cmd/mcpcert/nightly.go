@@ -81,11 +81,13 @@ func (c *nightlyCommand) run(ctx context.Context) error {
 	} else {
 		c.print(night, err == nil)
 	}
-	return cmp.Or(err, exitByNight(night))
+	return cmp.Or(err, c.exitBy(night))
 }
 
-func exitByNight(night *nightly.Night) error {
+func (c *nightlyCommand) exitBy(night *nightly.Night) error {
 	switch {
+	case len(night.Entries) == 0 && c.flags.agent != "":
+		return fmt.Errorf("nothing to certify: no run of the agent %q is on record, or it is retired", c.flags.agent)
 	case len(night.Entries) == 0:
 		return errors.New("nothing to certify: no agent has a run. Check --data and --store, record some runs with " +
 			"mcpcert proxy, or try mcpcert demo")

@@ -93,13 +93,9 @@ func (a *app) newNightlyJob(f *nightlyFlags, options certifyOptions) (*nightly.J
 	if slices.Contains(f.webhooks, "") { // an unset variable must not turn the posts off
 		return nil, errors.New("--webhook is empty")
 	}
-	agents := slices.Collect(maps.Keys(a.config.Agents))
-	if f.agent != "" {
-		agents = []string{f.agent}
-	}
 	return nightly.New(nightly.Options{
 		Settings: f.over(a.config.Nightly.Settings), Window: time.Duration(cmp.Or(f.window, a.config.Nightly.Window)),
-		Out: f.out, Agent: f.agent, Agents: agents, Log: a.log,
+		Out: f.out, Agent: f.agent, Agents: slices.Collect(maps.Keys(a.config.Agents)), Log: a.log,
 		Request: func(filter telemetry.Filter) (certify.Request, error) { return a.certifyRequest(filter, options) },
 	})
 }

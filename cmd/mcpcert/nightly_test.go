@@ -18,7 +18,8 @@ const lenientConfig = "confidence: off\nthresholds: {selection_accuracy: off}\n"
 
 func (c *certifier) nightly(status int, says string, args ...string) string {
 	c.t.Helper()
-	return c.want(status, says, append([]string{"nightly", "--out", filepath.Join(c.dir, "out"), "--until", "2023-11-15"}, args...)...)
+	command := []string{"nightly", "--out", filepath.Join(c.dir, "out"), "--until", "2023-11-15"}
+	return c.want(status, says, append(command, args...)...)
 }
 
 func (c *certifier) published(name string) string {
@@ -33,10 +34,13 @@ func TestNightlyExitsWithTheWorstVerdict(t *testing.T) {
 	c.record("a", "v1", 3, telemetry.OK)
 	c.nightly(exitDone, "index.html")
 	c.nightly(exitInconclusive, "no run since 2023-11-14 22:13 UTC", "--window", "1h")
-	c.nightly(exitInconclusive, "no run is on record", "--agent", "b")
+	c.nightly(exitTrouble, `no run of the agent "b"`, "--agent", "b")
 	c.write("mcpcert.yaml", lenientConfig+"agents: {gone: {confidence: off}}")
 	c.nightly(exitInconclusive, "silent")
 	c.nightly(exitDone, "", "--retired", "gone")
+	c.nightly(exitInconclusive, "no run is on record")
+	c.write("mcpcert.yaml", lenientConfig) // an agent that never ran is known only by its entry
+	c.nightly(exitDone, "")
 	c.write("mcpcert.yaml", lenientConfig+"agents: {a: {suite: missing.yaml}}")
 	c.nightly(exitTrouble, "missing.yaml")
 	if c.published("agents/a/releases/v1.xml") != "" || strings.Contains(c.published("agents/a/badge.svg"), "pass") {
@@ -110,4 +114,10 @@ func TestNightlyKeyAsPeopleWriteIt(t *testing.T) {
 			t.Errorf("%s: %v; want line 2 and %q", text, err, want)
 		}
 	}
+}
+
+func TestNightlyTimeIsAFlagOfServeAlone(t *testing.T) {
+	c := newCertifier(t)
+	c.want(exitTrouble, "neither a time", "serve", "--at", "25:00")
+	c.nightly(exitTrouble, "unknown flag", "--at", "02:00")
 }

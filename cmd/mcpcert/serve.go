@@ -52,6 +52,7 @@ Authorization: Bearer TOKEN.`,
 	flags.BoolVar(&c.noNightly, "no-nightly", false, "only serve the console, where cron or CI runs mcpcert nightly")
 	c.tls.register(flags)
 	c.nightly.register(flags)
+	c.nightly.registerAt(flags)
 	return cmd
 }
 
