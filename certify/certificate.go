@@ -84,6 +84,8 @@ type Grading struct {
 	Passed    int64 `json:"passed"`
 	Failed    int64 `json:"failed"`
 	Recovered int64 `json:"recovered"`
+	// RecoveredRun is the first that stumbled, put it right and passed.
+	RecoveredRun string `json:"recovered_run,omitempty"`
 	// Ungraded runs have a task, but too little is on record to say whether they passed it.
 	Ungraded    int64  `json:"ungraded"`
 	UngradedRun string `json:"ungraded_run,omitempty"`

@@ -120,7 +120,7 @@ func (g *gradedRuns) addTrial(run *telemetry.Run, result grade.Grade) {
 		g.mirrorRuns++
 	}
 	if result.Recovered {
-		g.Recovered++
+		g.Recovered, g.RecoveredRun = g.Recovered+1, cmp.Or(g.RecoveredRun, run.Run)
 	}
 	if result.Progress != nil {
 		g.progress, g.progressRuns = g.progress+*result.Progress, g.progressRuns+1

@@ -48,7 +48,7 @@ func FromKept(kept telemetry.KeptCertificate) (*Certificate, error) {
 }
 
 func (c *Certificate) citedRuns() []string {
-	runs := []string{c.Grading.UngradedRun, c.Grading.DisagreedRun}
+	runs := []string{c.Grading.UngradedRun, c.Grading.DisagreedRun, c.Grading.RecoveredRun}
 	for _, metric := range c.Metrics {
 		runs = append(runs, metric.Run)
 	}

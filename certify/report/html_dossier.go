@@ -15,8 +15,6 @@ const (
 	earlierOfRelease = 30
 	earlierOfAgent   = 60
 	earlierReleases  = 11
-	mostFailures     = 12
-	mostRecoveries   = 3
 )
 
 // Dossier is a certificate with what its HTML report shows beside it. One with only a Certificate is valid.
@@ -24,7 +22,7 @@ type Dossier struct {
 	Certificate *certify.Certificate
 
 	nights   []*certify.Certificate // the release's earlier certificates, oldest first
-	releases []*certify.Certificate // the latest certificate of each release before it, oldest first
+	releases []*certify.Certificate // the latest certificate of each other release
 	examples []example
 }
 

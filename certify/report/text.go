@@ -83,8 +83,16 @@ func (p *page) bullets(title string, items []string) {
 
 // nextSteps lists the advice of failed checks, then that of inconclusive ones, then a command to start with.
 func nextSteps(c *certify.Certificate, terminal Terminal) []string {
-	steps := regressionSteps(c, terminal)
-	var run string
+	advice, run := checkSteps(c)
+	steps := append(regressionSteps(c, terminal), advice...)
+	if run != "" {
+		steps = append(steps, "Look at a run: "+showCommand(c, run, terminal))
+	}
+	return steps
+}
+
+// checkSteps returns the advice of the checks that did not pass, and a run to start with.
+func checkSteps(c *certify.Certificate) (steps []string, run string) {
 	var moreRuns, moreTasks int64
 	for _, verdict := range []certify.Verdict{certify.Fail, certify.Inconclusive} {
 		for _, m := range metricsWith(c, verdict) {
@@ -106,10 +114,7 @@ func nextSteps(c *certify.Certificate, terminal Terminal) []string {
 		steps = append(steps, fmt.Sprintf("Add about %s to the suite and run them. More trials of the same tasks "+
 			"would not settle it.", wording.Count(moreTasks, "task")))
 	}
-	if run != "" {
-		steps = append(steps, "Look at a run: "+showCommand(c, run, terminal))
-	}
-	return steps
+	return steps, run
 }
 
 func metricsWith(c *certify.Certificate, verdict certify.Verdict) []certify.Metric {

@@ -91,9 +91,8 @@ type namedPart struct {
 	*certify.Part
 }
 
-// breakdown shows the tags that fare worst, and one server against several. A tag that all runs share says nothing.
-func (p *page) breakdown(c *certify.Certificate) {
-	var parts []namedPart
+// tagParts lists the tags, those that fare worst first. A tag that all runs share says nothing.
+func tagParts(c *certify.Certificate) (parts []namedPart) {
 	for _, name := range slices.Sorted(maps.Keys(c.ByTag)) {
 		for _, value := range slices.Sorted(maps.Keys(c.ByTag[name])) {
 			if part := c.ByTag[name][value]; len(c.ByTag[name]) > 1 || part.Runs < c.Grading.Passed+c.Grading.Failed {
@@ -104,7 +103,12 @@ func (p *page) breakdown(c *certify.Certificate) {
 	slices.SortStableFunc(parts, func(a, b namedPart) int {
 		return cmp.Or(cmp.Compare(a.PassRate, b.PassRate), cmp.Compare(b.Runs, a.Runs))
 	})
-	if c.Grading.Failed > 0 {
+	return parts
+}
+
+// breakdown shows the tags that fare worst, and one server against several.
+func (p *page) breakdown(c *certify.Certificate) {
+	if parts := tagParts(c); c.Grading.Failed > 0 {
 		p.parts(partOf("By tag", shownParts, len(parts)), parts[:min(len(parts), shownParts)])
 	}
 	if c.OneServer != nil && c.SeveralServers != nil {

@@ -27,6 +27,9 @@ func Percent(rate float64, decimals int) string {
 	if rate < 1e-8 { // the low bound of one hit in a small share of a run
 		return "<0.000001%"
 	}
+	if rate < 1 && rate > 1-1e-8 { // and the high bound of one miss
+		return ">99.999999%"
+	}
 	for decimals < 9 && min(rate, 1-rate)*100 < math.Pow10(-decimals)*0.99 {
 		decimals++
 	}

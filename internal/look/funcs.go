@@ -134,7 +134,7 @@ func Verdict(verdict string) template.HTML {
 		"": "Not certified",
 	}[verdict]
 	if !known {
-		word = verdict
+		word = Clip(40, verdict)
 	}
 	var m markup
 	m.add(`<span class="pill %s">%s</span>`, tone(verdict, "off"), word)
