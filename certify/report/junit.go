@@ -59,8 +59,11 @@ func checkMessage(c *certify.Certificate, m certify.Metric) string {
 	if m.Threshold != nil {
 		parts = append(parts, "threshold "+threshold(m))
 	}
-	parts = slices.DeleteFunc(append(parts, m.Evidence, m.Reason), func(part string) bool { return part == "" })
-	return string(m.Verdict) + ": " + strings.Join(parts, "; ")
+	return string(m.Verdict) + ": " + joinFilled("; ", append(parts, m.Evidence, m.Reason)...)
+}
+
+func joinFilled(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 func baselineCases(b *certify.Baseline) (cases []junitCase) {
@@ -99,12 +102,8 @@ func worseTaskLines(b *certify.Baseline) (lines []string) {
 // failedTaskCases are skipped ones: a release may fail some tasks and pass, and the checks say whether it did.
 func failedTaskCases(c *certify.Certificate) (cases []junitCase) {
 	for _, task := range c.FailedTasks {
-		message := fmt.Sprintf("failed %d of %d trials", task.Failed, task.Trials)
-		for _, part := range []string{string(task.Fault), task.Message} {
-			if part != "" {
-				message += ": " + part
-			}
-		}
+		message := joinFilled(": ", fmt.Sprintf("failed %d of %d trials", task.Failed, task.Trials),
+			string(task.Fault), task.Message)
 		look := "Look at a run: " + showCommand(c, task.Run, Terminal{})
 		cases = append(cases, newJUnitCase(task.Task, certify.Off, message, look))
 	}

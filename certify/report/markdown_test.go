@@ -21,7 +21,8 @@ import (
 )
 
 var markupPieces = []string{
-	"|", `\|`, `\`, "`", "``", "```", strings.Repeat("`", 90), "~~~", " ", "    ", "\n", "\n\n", "\r", "\t", "word", "1.", "2)",
+	"|", `\|`, `\`, "`", "``", "```", strings.Repeat("`", 90), "~~~", " ", "    ", "\n", "\n\n", "\r", "\t", "word",
+	"1.", "2)",
 	"<b>", "</details>", "<!--", "<img src=x>", "[a](b)", "![a](b)", "[^1]", "[x]", "[a]: b", "https://a.example", "www.",
 	"www.a.example", "a@b.example", "@team", "#12", "GH-12", "deadbeef", "1234567", ":tada:", "$x$", "*", "**", "_", "~~", "#", "-",
 	">", "===", "&amp;", "&#64;", "\u202e", "\u2066", "\u2028", "\u00a0", "\x00", "\x1b[2J", "\xff", "\uffff", "]]>", `"`,
@@ -29,7 +30,8 @@ var markupPieces = []string{
 }
 
 func markup() *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(markupPieces), 1, 8), func(s []string) string { return strings.Join(s, "") })
+	pieces := rapid.SliceOfN(rapid.SampledFrom(markupPieces), 1, 8)
+	return rapid.Map(pieces, func(s []string) string { return strings.Join(s, "") })
 }
 
 // regressedCertificate adds a baseline, and puts the given text in more places.
