@@ -24,7 +24,8 @@ var markupPieces = []string{
 	"|", `\|`, `\`, "`", "``", "```", strings.Repeat("`", 90), "~~~", " ", "    ", "\n", "\n\n", "\r", "\t", "word",
 	"1.", "2)",
 	"<b>", "</details>", "<!--", "<img src=x>", "[a](b)", "![a](b)", "[^1]", "[x]", "[a]: b", "https://a.example", "www.",
-	"www.a.example", "a@b.example", "@team", "#12", "GH-12", "deadbeef", "1234567", ":tada:", "$x$", "*", "**", "_", "~~", "#", "-",
+	"www.a.example", "a@b.example", "@team",
+	"#12", "GH-12", "deadbeef", "1234567", ":tada:", "$x$", "*", "**", "_", "~~", "#", "-",
 	">", "===", "&amp;", "&#64;", "\u202e", "\u2066", "\u2028", "\u00a0", "\x00", "\x1b[2J", "\xff", "\uffff", "]]>", `"`,
 	"::error::x", "##[error]x", "##vso[task.complete]", ": mcpcert ", "é",
 }
