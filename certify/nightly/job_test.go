@@ -132,7 +132,8 @@ func TestRecordedTextStaysTextInSlack(t *testing.T) {
 	for _, block := range s.Blocks {
 		text := block.Text
 		recorded := strings.Contains(text.Text, "channel")
-		if utf8.RuneCountInString(text.Text) > 3000 || recorded && (text.Type != "plain_text" || strings.Contains(text.Text, "<")) {
+		if utf8.RuneCountInString(text.Text) > 3000 ||
+			recorded && (text.Type != "plain_text" || strings.Contains(text.Text, "<")) {
 			t.Errorf("a block is %+v", text)
 		}
 	}

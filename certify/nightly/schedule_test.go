@@ -62,7 +62,8 @@ func TestSummerTimeNeitherSkipsNorRepeatsANight(t *testing.T) {
 }
 
 func TestEveryDayHasOneNightAndNoHourIsLeftOut(t *testing.T) {
-	for _, zone := range []Zone{"Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "America/New_York", "Africa/Cairo"} {
+	zones := []Zone{"Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "America/New_York", "Africa/Cairo"}
+	for _, zone := range zones {
 		for _, at := range []At{"00:00", "01:30", "02:00", "02:15", "23:30"} {
 			c, err := Settings{At: at, Zone: zone}.calendar()
 			check(t, err)
@@ -224,7 +225,8 @@ func TestLabelsOfMetricsAreBoundedAndDistinct(t *testing.T) {
 
 func TestProcessesThatShareClickHouseDoANightOnce(t *testing.T) {
 	t.Parallel()
-	store, err := clickhouse.Open(t.Context(), clickhouse.Options{URL: testenv.ClickHouse(t, testenv.ClickHouseOptions{}).Native})
+	server := testenv.ClickHouse(t, testenv.ClickHouseOptions{})
+	store, err := clickhouse.Open(t.Context(), clickhouse.Options{URL: server.Native})
 	check(t, err)
 	defer store.Close()
 	at := time.Now().UTC().Add(-time.Hour).Truncate(time.Minute)

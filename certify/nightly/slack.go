@@ -37,7 +37,7 @@ func slackMessageOf(m message) slackMessage {
 	if len(m.Changes) > 1 {
 		changed = fmt.Sprint(len(m.Changes), " verdicts changed")
 	}
-	s := slackMessage{Text: fmt.Sprintf("mcpcert: %s; the night to %s is %s", changed, m.Until.Format(TimeLayout), m.Verdict)}
+	s := slackMessage{Text: fmt.Sprintf("mcpcert: %s by %s. Overall: %s", changed, m.Until.Format(TimeLayout), m.Verdict)}
 	s.markup("*" + s.Text + "*")
 	for _, c := range m.Changes[:min(len(m.Changes), slackChanges)] {
 		text := slackText{Type: "plain_text", Text: slackEscaped(slackLine(c)), Emoji: new(false)}

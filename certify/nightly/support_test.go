@@ -106,7 +106,7 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	var m message
 	if err := json.NewDecoder(r.Body).Decode(&m); err != nil || w.refusing.Load() {
 		answer.WriteHeader(http.StatusServiceUnavailable)
-		return answer.Result(), nil //nolint:nilerr // a server answers with a status
+		return answer.Result(), nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
