@@ -58,7 +58,7 @@ func (j *judgedRuns) addLabelled(run *telemetry.Run, result grade.Grade) {
 	unexplained := label.Passed == telemetry.No && len(label.Faults) == 0
 	if result.Task == nil {
 		cluster.selection.add(result.SelectionRight, run.Run)
-		if result.SelectionRight != telemetry.NotKnown && !(unexplained && result.Judged()) {
+		if result.SelectionRight != telemetry.NotKnown && (!unexplained || !result.Judged()) {
 			cluster.labelledSelection++
 		}
 	}

@@ -64,7 +64,9 @@ func itemOf(run *telemetry.Run, why string) Item {
 func Lot(run string) float64 { return float64(xxhash.Sum64String(run)) / (1 << 64) }
 
 // Fill finds the runs of each queue, as if none had a label. Without leaves those out.
-func Fill(ctx context.Context, store telemetry.Store, filter telemetry.Filter, index *Index, grader GradeFunc) (*Queues, error) {
+func Fill(
+	ctx context.Context, store telemetry.Store, filter telemetry.Filter, index *Index, grader GradeFunc,
+) (*Queues, error) {
 	releases, err := store.Releases(ctx, filter)
 	if err != nil {
 		return nil, fmt.Errorf("listing releases: %w", err)

@@ -109,11 +109,12 @@ func (p *reviewPage) Failing() (runs int) {
 	return runs
 }
 
-// Groups and First cut a queue to what the page shows.
+// Groups are those that the page shows.
 func (p *reviewPage) Groups() []review.Group {
 	return p.Queues.Failures[:min(len(p.Queues.Failures), 12)]
 }
 
+// First cuts a queue to what the page shows.
 func (*reviewPage) First(n int, items []review.Item) []review.Item { return items[:min(len(items), n)] }
 
 // Open leads to a run of the queue that is shown.
