@@ -69,8 +69,10 @@ func (c *console) wholeRun(r *http.Request, store telemetry.Store) (view, error)
 	return view{Data: runjson.NewWhole(run, grader.Grade(run))}, nil
 }
 
-func (c *console) namedWholeRun(r *http.Request, store telemetry.Store) (run *telemetry.Run, grader grade.Grader, err error) {
-	if run, err = namedRun(r, store); err == nil {
+func (c *console) namedWholeRun(r *http.Request, store telemetry.Store) (*telemetry.Run, grade.Grader, error) {
+	var grader grade.Grader
+	run, err := namedRun(r, store)
+	if err == nil {
 		run, err = readRun(r.Context(), store, run, telemetry.RunQuery{})
 	}
 	if err == nil {
@@ -91,7 +93,10 @@ func (c *console) openRun(r *http.Request, store telemetry.Store, head *telemetr
 	}
 	p := &runPage{run: run, Address: runAddress{run.Labels, queueOf(r)}}
 	p.Grade, p.Final = c.gradeWhole(store, grader, run, time.Now().Add(patience/4))
-	p.Summary, p.Focus = runjson.NewRun(run, p.Grade), guiltyCall(p.Grade)
+	p.Summary = runjson.NewRun(run, p.Grade)
+	if guilty := guiltyFault(p.Grade); guilty != nil {
+		p.Focus = int(guilty.Call)
+	}
 	if call != "" {
 		if p.Focus, err = strconv.Atoi(call); err != nil || p.Focus < 1 || p.Focus > len(run.Calls) {
 			return nil, notFound("This run has no call %.20q; it has %d in all.", call, len(run.Calls))

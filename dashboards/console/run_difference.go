@@ -2,6 +2,7 @@ package console
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -11,7 +12,9 @@ type textPiece struct {
 	Differs bool
 }
 
-var wordOrMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[\pL\pN_]+(?:[.@-][\pL\pN_]+)*|.`) })
+var wordOrMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\{"\$\w+":|[\pL\pN_]+(?:[.@-][\pL\pN_]+)*|.`)
+})
 
 // markDifferences finds the words that two texts do not share. Texts that have little in common are left unmarked.
 func markDifferences(expected, actual string) (left, right []textPiece) {
@@ -44,6 +47,7 @@ func markDifferences(expected, actual string) (left, right []textPiece) {
 }
 
 func addPiece(pieces []textPiece, text string, differs bool) []textPiece {
+	differs = differs && text != "}" && !strings.HasPrefix(text, `{"$`) // a matcher is no value
 	if last := len(pieces) - 1; last >= 0 && pieces[last].Differs == differs {
 		pieces[last].Text += text
 		return pieces

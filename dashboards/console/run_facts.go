@@ -115,7 +115,8 @@ func (p *runPage) Probes() (probes []expectation) {
 	}
 	for _, seen := range p.run.Trial().Probes {
 		tone := strings.Replace(runjson.GradeName(seen.Held), "ungraded", "inconclusive", 1)
-		probes = append(probes, expectation{Tool: cmp.Or(tools[seen.Digest], "a call that the task no longer has"), Detail: seen.Actual, Tone: tone})
+		tool := cmp.Or(tools[seen.Digest], "a call that the task no longer has")
+		probes = append(probes, expectation{Tool: tool, Detail: seen.Actual, Tone: tone})
 	}
 	return probes
 }

@@ -55,7 +55,7 @@ func (c *console) labelRun(r *http.Request, store telemetry.Store) (next string,
 		return "", nil, err
 	}
 	if !posted.Withdraw && posted.Fingerprint != "" && posted.Fingerprint != run.Fingerprint() {
-		return "", nil, refusal{http.StatusConflict, "The run has changed since you opened it. Load it again, and label what it is now."}
+		return "", nil, refusal{http.StatusConflict, "The run has changed since you opened it. Load it again to label it."}
 	}
 	note, err := review.Note(run, telemetry.Review{
 		Reviewer: posted.Reviewer, Passed: posted.Passed, Faults: posted.Faults, Comment: posted.Comment, Queue: posted.Queue,

@@ -15,13 +15,13 @@ import (
 // namedRuns finds the heads of the runs that a request names, newest first. There is at least one.
 func namedRuns(r *http.Request, store telemetry.Store) (heads []*telemetry.Run, err error) {
 	query := r.URL.Query()
-	labels := telemetry.Labels{
-		Run: cmp.Or(query.Get("id"), r.PathValue("run"), query.Get("run")), Agent: query.Get("agent"), Release: query.Get("release"),
-	}
+	labels := telemetry.Labels{Agent: query.Get("agent"), Release: query.Get("release")}
+	labels.Run = cmp.Or(query.Get("id"), r.PathValue("run"), query.Get("run"))
 	if labels.Run == "" {
 		return nil, badRequest("Name a run, as in ?run=ID.")
 	}
-	for head, err := range store.Runs(r.Context(), telemetry.RunQuery{Filter: telemetry.Filter{Labels: labels}, HeadsOnly: true}) {
+	named := telemetry.RunQuery{Filter: telemetry.Filter{Labels: labels}, HeadsOnly: true}
+	for head, err := range store.Runs(r.Context(), named) {
 		if err != nil {
 			return nil, err
 		}
@@ -56,9 +56,9 @@ func namedRun(r *http.Request, store telemetry.Store) (*telemetry.Run, error) {
 }
 
 // readRun reads the run of a head, with the results that the query asks for.
-func readRun(ctx context.Context, store telemetry.Store, head *telemetry.Run, query telemetry.RunQuery) (*telemetry.Run, error) {
-	query.Labels = telemetry.Labels{Agent: head.Agent, Release: head.Release, Run: head.Run}
-	for run, err := range store.Runs(ctx, query) {
+func readRun(ctx context.Context, store telemetry.Store, head *telemetry.Run, q telemetry.RunQuery) (*telemetry.Run, error) {
+	q.Labels = telemetry.Labels{Agent: head.Agent, Release: head.Release, Run: head.Run}
+	for run, err := range store.Runs(ctx, q) {
 		if err != nil || run.Agent == head.Agent && run.Release == head.Release {
 			return run, err
 		}

@@ -88,7 +88,8 @@ func weave(run *telemetry.Run, calls []*shownCall, from int) (entries []timeline
 			callsUpTo(len(run.Calls))
 		}
 		onPage := from <= made && (made < to || to == len(run.Calls))
-		if said := strings.TrimSpace(message.Text.Text); onPage && message.Role != telemetry.RoleTool && (said != "" || message.Cut) {
+		said := strings.TrimSpace(message.Text.Text)
+		if onPage && message.Role != telemetry.RoleTool && (said != "" || message.Cut) {
 			const long = 2500
 			entries = append(entries, timelineEntry{
 				Speaker: speakerOf(message.Role), Said: visible(said), Remarks: remarksOn(said, message.Cut),
@@ -159,7 +160,8 @@ func (c *shownCall) describe() {
 	remark(c.Thwarted(), "The task injected this failure.")
 	remark(c.Outcome.Failed() && !c.Failed, "This error is an expected one, and no failure.")
 	remark(c.IsMirrorGap(), "The mock had no answer to this call.")
-	remark(c.ValidArguments != telemetry.No && c.ValidResult == telemetry.No, "The result misses the tool's schema: "+c.Mismatch)
+	remark(c.ValidArguments != telemetry.No && c.ValidResult == telemetry.No,
+		"The result misses the tool's schema: "+c.Mismatch)
 	remark(c.Avoided, "A wrong turn: the task says to avoid this tool.")
 	switch {
 	case slices.ContainsFunc(c.Faults, func(f shownFault) bool { return f.Tone == "fail" }):
@@ -176,14 +178,21 @@ func (c *shownCall) describe() {
 // showFaults prepares the first of some faults.
 func (p *runPage) showFaults(faults []grade.Fault) (all []shownFault) {
 	for _, fault := range faults[:min(len(faults), faultsListed)] {
-		shown := shownFault{Fault: fault, Tone: "fail", Finder: "found by the " + string(fault.Source), Link: p.CallLink(int(fault.Call))}
+		shown := shownFault{
+			Fault: fault, Tone: "fail", Finder: "found by the " + string(fault.Source), Link: p.CallLink(int(fault.Call)),
+		}
+		if p.Grade.Passed != telemetry.No {
+			shown.Tone = "inconclusive"
+		}
 		switch fault.Source {
 		case grade.FromHeuristic:
 			shown.Tone, shown.Finder = "inconclusive", "a suspicion, which fails no run"
 		case grade.FromJudge:
 			shown.Tone, shown.Finder = "inconclusive", telemetry.ModelLabelled
 		case grade.FromPerson:
-			shown.Finder = "marked by a person"
+			if shown.Finder = "by the run's own outcome"; p.Grade.Review != nil {
+				shown.Finder = "marked by a person"
+			}
 		}
 		shown.Message, shown.Advice = visible(fault.Message), visible(fault.Advice)
 		shown.Wanted, shown.Got = markDifferences(fault.Expected, fault.Actual)

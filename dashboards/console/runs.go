@@ -78,7 +78,10 @@ func newRunRow(run *telemetry.Run, g grade.Grade, search *runSearch, found *runE
 		row.Cause, call = &row.Faults[i], int(row.Faults[i].Call)
 	}
 	if search.fault == "" {
-		call = cmp.Or(guiltyCall(g), search.firstMatch(run), call)
+		if guilty := guiltyFault(g); guilty != nil {
+			row.Cause, call = guilty, int(guilty.Call)
+		}
+		call = cmp.Or(search.firstMatch(run), call)
 	}
 	if found != nil {
 		call = cmp.Or(found.Call, call)
@@ -87,19 +90,24 @@ func newRunRow(run *telemetry.Run, g grade.Grade, search *runSearch, found *runE
 	return row
 }
 
-// guiltyCall is the first call with a fault, in a run that failed. It is 0 if no one call is to blame.
-func guiltyCall(g grade.Grade) int {
+// guiltyFault is the fault that best says why a run failed, or nil. A schema's fault fails no run by itself.
+func guiltyFault(g grade.Grade) (guilty *grade.Fault) {
 	if g.Passed != telemetry.No {
-		return 0
+		return nil
 	}
-	for _, schemas := range []bool{false, true} { // a schema's fault fails no run by itself
-		for _, fault := range g.Faults {
-			if fault.Call > 0 && fault.Certain() && (fault.Source == grade.FromSchema) == schemas {
-				return int(fault.Call)
-			}
+	for i, fault := range g.Faults {
+		switch {
+		case !fault.Certain() || fault.Source == grade.FromSchema:
+		case fault.Call > 0:
+			return &g.Faults[i]
+		case guilty == nil:
+			guilty = &g.Faults[i]
 		}
 	}
-	return 0
+	if guilty == nil && len(g.Faults) > 0 {
+		return &g.Faults[0]
+	}
+	return guilty
 }
 
 // runForm is the state of the list's filters.

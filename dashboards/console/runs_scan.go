@@ -17,6 +17,8 @@ const (
 	resultBytes = 2 << 20
 
 	headsABatch, runsALoad = 2000, 25
+	// However busy the machine, a request does leastWork, so that going on gets further. See weigh.
+	leastWork, workALoad = 500, 2000
 )
 
 // runScan goes through runs from the newest, until a page is full or its time is up. A store knows neither grades nor
@@ -29,6 +31,7 @@ type runScan struct {
 	graders  map[string]grade.Grader
 
 	list  runList
+	work  int
 	last  *telemetry.Run // that was looked at
 	ended bool           // no run is older
 }
@@ -57,9 +60,17 @@ func (s *runScan) fill(ctx context.Context) error {
 	return nil
 }
 
-// done is never true before one run was looked at, so that going on always gets further.
+// weigh is the work that a run's content takes, in calls.
+func weigh(run *telemetry.Run) (work int) {
+	const bytesACall = 4 << 10
+	for i := range run.Calls {
+		work += 1 + (len(run.Calls[i].Arguments.JSON)+len(run.Calls[i].Result.JSON))/bytesACall
+	}
+	return work
+}
+
 func (s *runScan) done() bool {
-	return len(s.list.Runs) >= s.search.limit || s.last != nil && time.Now().After(s.deadline)
+	return len(s.list.Runs) >= s.search.limit || s.work >= leastWork && time.Now().After(s.deadline)
 }
 
 // heads returns runs without their content, newest first.
@@ -103,14 +114,14 @@ func (s *runScan) visit(ctx context.Context, heads, candidates []*telemetry.Run)
 		}
 		s.last = head
 		s.list.Scanned++
+		s.work++
 	}
 	return 0, nil
 }
 
 // load reads the first few candidates. Where they prove long, it makes do with the very first.
 func (s *runScan) load(ctx context.Context, candidates []*telemetry.Run) (map[telemetry.Labels]*telemetry.Run, error) {
-	const mostCalls = 2000
-	loaded, calls := map[telemetry.Labels]*telemetry.Run{}, 0
+	loaded, work := map[telemetry.Labels]*telemetry.Run{}, 0
 	for _, count := range []int{runsALoad, 1} {
 		query := telemetry.RunQuery{
 			Filter: s.search.filter, IDs: runIDs(candidates[:min(len(candidates), count)]), ResultBytes: resultBytes,
@@ -120,7 +131,7 @@ func (s *runScan) load(ctx context.Context, candidates []*telemetry.Run) (map[te
 				return nil, err
 			}
 			loaded[run.Labels] = run
-			if calls += len(run.Calls); count > 1 && (calls > mostCalls || time.Now().After(s.deadline)) {
+			if work += weigh(run); count > 1 && work > workALoad {
 				break
 			}
 		}
@@ -136,6 +147,7 @@ func (s *runScan) consider(run *telemetry.Run) (err error) {
 	if run == nil {
 		return nil
 	}
+	s.work += weigh(run)
 	var found *runExcerpt
 	if s.search.words != "" {
 		if found = s.search.find(run); found == nil {

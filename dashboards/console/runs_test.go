@@ -88,7 +88,8 @@ func (s *site) addCalls(labels telemetry.Labels, calls, resultSize int) {
 			},
 			Arguments: telemetry.Payload{JSON: fmt.Sprintf(`{"id":%d,"sum":12345678901234567890.10}`, i)},
 			Result: telemetry.Payload{
-				JSON: fmt.Sprintf(`{"content":[{"type":"text","text":"first %d. %s last %[1]d."}]}`, i+1, strings.Repeat("x ", resultSize/2)),
+				JSON: fmt.Sprintf(`{"content":[{"type":"text","text":"first %d. %s last %[1]d."}]}`,
+					i+1, strings.Repeat("x ", resultSize/2)),
 			},
 		}
 		copy(call.SpanID[:], fmt.Sprintf("%s%06d", labels.Release, i))
@@ -120,7 +121,7 @@ func TestScanWithNoTimeStillGetsFurther(t *testing.T) {
 	search, err := parseRunSearch(url.Values{"q": {"nowhere"}}, time.Now())
 	s.must(err)
 	for step := 1; step <= 3; step++ {
-		scan := runScan{console: &console{Options: s.options}, store: s.store, search: search}
+		scan := runScan{console: &console{Options: s.options}, store: s.store, search: search, work: leastWork - 1}
 		s.must(scan.fill(t.Context()))
 		if search.before = scan.last; scan.list.Scanned != 1 || scan.ended != (step == 3) {
 			t.Fatalf("step %d looked at %d runs; ended is %t", step, scan.list.Scanned, scan.ended)
