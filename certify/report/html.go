@@ -27,7 +27,7 @@ type Links struct {
 }
 
 // HTML writes a report as one file that loads nothing and runs no script. Since such a file is passed around, it
-// holds no conversation, and of arguments and results only what a fault quotes.
+// holds of answers, arguments and results only what a fault quotes.
 func HTML(w io.Writer, d *Dossier) error {
 	body, err := HTMLBody(d, Links{})
 	if err != nil {

@@ -35,13 +35,25 @@ func findingsOf(c *certify.Certificate) (all []finding) {
 				m.Name, m.Unit = change.Metric, change.Unit
 				i, all = len(all), append(all, finding{Metric: m})
 			}
-			if all[i].Regression = &change; all[i].Run == "" && len(b.Worse) > 0 {
-				all[i].Run = b.Worse[0].After.Run
-			}
+			all[i].Regression, all[i].Run = &change, cmp.Or(all[i].Run, regressedRun(c, all[i].Metric))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b finding) int { return cmp.Compare(b.weight(), a.weight()) })
 	return all
+}
+
+// regressedRun finds a run for a regression whose check cites none, because it did not fail.
+func regressedRun(c *certify.Certificate, m certify.Metric) string {
+	for _, tool := range c.Tools {
+		if m.Name == "known_tool_rate" && tool.Unlisted > 0 || m.Name == "valid_argument_rate" && tool.InvalidArguments > 0 ||
+			m.Name == "error_rate" && tool.Failed > 0 {
+			return tool.Run
+		}
+	}
+	if worse := c.Baseline.Worse; m.Name == "task_pass_rate" && len(worse) > 0 {
+		return worse[0].After.Run
+	}
+	return ""
 }
 
 func (f finding) weight() (weight int) {
@@ -113,6 +125,11 @@ func (v *htmlView) Movements() []movement {
 		}
 	}
 	return append(turned, moved...)
+}
+
+// Moved reports whether there is a previous certificate that this one differs from.
+func (v *htmlView) Moved() bool {
+	return v.Previous() != nil && len(v.Movements())+len(v.Novelties()) > 0
 }
 
 // Worsened counts the checks whose verdict is worse than in the previous certificate.

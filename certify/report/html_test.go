@@ -133,7 +133,20 @@ func TestHTMLOpensWithWhatChanged(t *testing.T) {
 	wantInOrder(t, htmlOf(t, &Dossier{Certificate: c, nights: []*certify.Certificate{previous}}),
 		"Fail", "1 of 3 checks failed, and 2 could not be settled.", "1 regression from v6.", "previous certificate was Pass",
 		"Failed calls: 5.04% · must be at most 5%", "It passed in the previous certificate.",
-		"Regression Call latency, p95: 250ms", "Was 100ms in v6.", "Inconclusive Runs with the right tools", "Mend it.",
+		"Regression Call latency, p95: 250ms", "Was 100ms in v6. That is a change beyond chance.",
+		"Inconclusive Runs with the right tools", "Mend it.",
 		"Since the previous certificate", "1.0% 5.04% pass → Fail", "The threshold of error_rate was at most 10%.",
 		"Across nights", "30 Jan", "31 Jan")
+}
+
+func TestARegressionCitesOnlyARunThatBearsOnIt(t *testing.T) {
+	c := &certify.Certificate{
+		Tools:    []certify.Tool{{Failed: 1, Run: "failed"}, {Unlisted: 1, Run: "unlisted"}},
+		Baseline: &certify.Baseline{Worse: []certify.Flip{{After: certify.TrialCount{Run: "worse"}}}},
+	}
+	for metric, want := range map[string]string{"known_tool_rate": "unlisted", "task_pass_rate": "worse", "latency_p95": ""} {
+		if got := regressedRun(c, certify.Metric{Name: metric}); got != want {
+			t.Errorf("%s cites %q, want %q", metric, got, want)
+		}
+	}
 }

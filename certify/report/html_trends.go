@@ -47,7 +47,7 @@ func (v *htmlView) nightLabel(nights []*certify.Certificate) func(*certify.Certi
 }
 
 func (v *htmlView) charts(certificates []*certify.Certificate, label func(*certify.Certificate) string) []trendChart {
-	const most, inARow = 6, 3
+	const most = 6
 	var charts []trendChart
 	for _, m := range v.trendMetrics() {
 		series, measured := look.Series{Axis: metricAxis(m), Threshold: m.Threshold}, 0
@@ -64,9 +64,6 @@ func (v *htmlView) charts(certificates []*certify.Certificate, label func(*certi
 		if measured > 1 && len(charts) < most {
 			charts = append(charts, trendChart{series.Title, figure(m, m.Value), look.Trend(withinReach(series))})
 		}
-	}
-	if len(charts) > inARow && len(charts) < most && len(findingsOf(v.Certificate)) <= inARow {
-		return charts[:inARow]
 	}
 	return charts
 }
@@ -90,8 +87,7 @@ func (v *htmlView) trendMetrics() (metrics []certify.Metric) {
 			names = append(names, f.Name)
 		}
 	}
-	names = append(names, "task_pass_rate", "error_rate", "latency_p95", "selection_accuracy", "valid_argument_rate",
-		"known_tool_rate")
+	names = append(names, "task_pass_rate", "error_rate", "latency_p95")
 	for i, name := range names {
 		if m, found := v.Metrics[name]; found && slices.Index(names, name) == i {
 			m.Name = name
