@@ -42,6 +42,7 @@ type overview struct {
 type agentRow struct {
 	Agent    string       `json:"agent"`
 	Releases []releaseRow `json:"releases"` // the newest first
+	Silent   bool         `json:"silent"`   // none of its releases has run within a day
 	Older    int          `json:"older"`    // releases that are left out
 	Next     string       `json:"next,omitempty"`
 }
@@ -64,6 +65,8 @@ type pastVerdict struct {
 	Verdict certify.Verdict `json:"verdict"`
 }
 
+func (r releaseRow) isActive() bool { return time.Since(r.Last) < trafficWindow }
+
 // Was returns the verdict before the latest, if that was another.
 func (r releaseRow) Was() certify.Verdict {
 	if n := len(r.History); n > 1 && r.History[n-2].Verdict != r.History[n-1].Verdict {
@@ -73,10 +76,11 @@ func (r releaseRow) Was() certify.Verdict {
 }
 
 // Current lists each agent's newest release, and any other that has run within a day, if its verdict is this one.
+// A release with no certificate has the empty one.
 func (o *overview) Current(verdict certify.Verdict) (rows []releaseRow) {
 	for _, agent := range o.Agents {
 		for i, row := range agent.Releases {
-			if (i == 0 || time.Since(row.Last) < trafficWindow) && row.Latest != nil && row.Latest.Verdict == verdict {
+			if (i == 0 || row.isActive()) && cmp.Or(row.Latest, &certified{}).Verdict == verdict {
 				rows = append(rows, row)
 			}
 		}
@@ -157,6 +161,7 @@ func (o *overview) group(all []telemetry.Release, only string, skip int) {
 			to = min(from+releasesAPage, len(rows))
 		}
 		row := agentRow{Agent: agent, Releases: rows[from:to], Older: len(rows) - to}
+		row.Silent = !slices.ContainsFunc(rows, releaseRow.isActive)
 		if row.Older > 0 {
 			row.Next = link("/releases", "agent", agent)
 		}

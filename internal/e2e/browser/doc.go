@@ -1,0 +1,2 @@
+// Package browser tests the console in headless Chromium. It stands apart so that only it compiles the driver.
+package browser
