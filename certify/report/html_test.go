@@ -76,8 +76,8 @@ func fillHostile(v reflect.Value) {
 		v.Set(reflect.MakeMap(v.Type()))
 		v.SetMapIndex(key, value)
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			fillHostile(v.Field(i))
+		for _, field := range v.Fields() {
+			fillHostile(field)
 		}
 	}
 }

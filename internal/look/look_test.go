@@ -66,7 +66,9 @@ func TestChartsAreWellFormedWhateverTheyAreGiven(t *testing.T) {
 func TestChartsDrawToScale(t *testing.T) {
 	rate := Axis{Format: Percent, Max: 1}
 	gauge := Gauge(Reading{Axis: rate, Value: new(0.25), Threshold: new(0.8), HigherIsBetter: true})
-	trend := Trend(Series{Axis: rate, Points: []Point{{Value: new(0.25)}, {Value: new(1.0), Link: "/a?b&c"}, {}, {Value: new(0.5)}}})
+	trend := Trend(Series{Axis: rate, Points: []Point{
+		{Value: new(0.25)}, {Value: new(1.0), Link: "/a?b&c"}, {}, {Value: new(0.5)},
+	}})
 	for _, want := range []string{
 		`cx="25.00%"`, `class="allowed" x="80.00%" y="6" width="20.00%"`,
 		`class="curve" d="M12.50,75.00L37.50,0.00"`, `cx="87.50%" cy="50.00%"`, `href="/a?b&amp;c"`,
