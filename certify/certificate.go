@@ -41,10 +41,10 @@ type Certificate struct {
 	Grading     Grading       `json:"grading"`
 	Judge       *Judged       `json:"judge"`
 	Reviews     *Reviews      `json:"reviews,omitempty"` // nil where nobody labelled a run
-	FailedTasks []FailedTask  `json:"failed_tasks"` // the worst first
-	Tools       []Tool        `json:"tools"`        // the worst first
-	Errors      []ErrorKind   `json:"errors"`       // the commonest first
-	Guesses     []grade.Guess `json:"guesses"`      // tools whose effect only their name told
+	FailedTasks []FailedTask  `json:"failed_tasks"`      // the worst first
+	Tools       []Tool        `json:"tools"`             // the worst first
+	Errors      []ErrorKind   `json:"errors"`            // the commonest first
+	Guesses     []grade.Guess `json:"guesses"`           // tools whose effect only their name told
 	Gaps        Gaps          `json:"gaps"`
 	Fallbacks   Fallbacks     `json:"fallbacks"`
 	Warnings    []string      `json:"warnings"`

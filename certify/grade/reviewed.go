@@ -70,7 +70,9 @@ func (g *Grade) reviewedFaults() (faults []Fault) {
 // reviewedSelection is wrong where the person marked a wrong or a missing tool. A fail for other faults outranks the
 // judge, but does not clear what the task or a rule found. A fail with no fault says nothing of the selection.
 func (g *Grade) reviewedSelection() telemetry.Fact {
-	chose := func(f telemetry.ReviewedFault) bool { return f.Type == string(WrongTool) || f.Type == string(MissingTool) }
+	chose := func(f telemetry.ReviewedFault) bool {
+		return f.Type == string(WrongTool) || f.Type == string(MissingTool)
+	}
 	switch found := g.Automatic.SelectionRight; {
 	case slices.ContainsFunc(g.Review.Faults, chose):
 		return telemetry.No
