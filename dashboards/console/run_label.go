@@ -7,6 +7,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -155,7 +156,7 @@ func newLabelForm(r *http.Request, run *telemetry.Run) (form labelForm) {
 // Rows are the marked faults, and blank ones for a browser without script.
 func (f labelForm) Rows() []telemetry.ReviewedFault {
 	const blank = 3
-	return append(f.Faults[:len(f.Faults):len(f.Faults)], make([]telemetry.ReviewedFault, blank)...)
+	return append(slices.Clip(f.Faults), make([]telemetry.ReviewedFault, blank)...)
 }
 
 // faultGroup is four fault types, each with the key that picks it.

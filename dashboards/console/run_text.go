@@ -107,11 +107,12 @@ func indentJSON(text string) (indented string, isJSON bool) {
 	const deepest = 40 // indenting takes room by the square of the depth
 	depth := 0
 	for _, b := range []byte(text) {
-		if b == '[' || b == '{' {
+		switch b {
+		case '[', '{':
 			if depth++; depth > deepest {
 				return text, false
 			}
-		} else if b == ']' || b == '}' {
+		case ']', '}':
 			depth = max(depth-1, 0)
 		}
 	}
