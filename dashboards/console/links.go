@@ -25,13 +25,15 @@ func link(path string, pairs ...string) string {
 
 // runLink leads to a run. The agent and the release tell apart runs that share an id, and may be empty.
 func runLink(run, agent, release string) string {
-	if run == "." || run == ".." { // a browser would take it for a step in the path, however it is escaped
+	if run == "." || run == ".." || run == "/" { // a browser would take it for a step in the path, however it is escaped
 		return link("/runs/-", "id", run, "agent", agent, "release", release)
 	}
 	return link("/runs/"+url.PathEscape(run), "agent", agent, "release", release)
 }
 
-func releaseLink(agent, release string) string { return link("/release", "agent", agent, "release", release) }
+func releaseLink(agent, release string) string {
+	return link("/release", "agent", agent, "release", release)
+}
 
 func certificateLink(id, agent, release string) string {
 	return link("/certificates/"+url.PathEscape(id), "agent", agent, "release", release)

@@ -21,10 +21,15 @@ func Line(s string, width int) string {
 			line = append(line, r)
 		}
 		if width > 0 && len(line) > width {
-			return string(line[:width-1]) + "…"
+			return WithoutJobCommands(string(line[:width-1])) + "…"
 		}
 	}
-	return string(line)
+	return WithoutJobCommands(string(line))
+}
+
+// WithoutJobCommands breaks the marks that a CI runner obeys anywhere in a line of a job's output.
+func WithoutJobCommands(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "##[", `##\x5b`), "##vso[", `##vso\x5b`)
 }
 
 func steers(r rune) bool {
