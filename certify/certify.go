@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/listed"
 	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -27,6 +28,13 @@ type Request struct {
 	Baseline Against
 	Now      time.Time
 	Version  string // of mcpcert
+}
+
+// Grader returns what grades the release's runs.
+func (r Request) Grader() grade.Grader {
+	grader := r.Settings.Grader(r.Suite)
+	grader.Keys = r.Keys
+	return grader
 }
 
 // Make certifies a release. It only reads the store, and holds one run at a time.
@@ -141,8 +149,7 @@ func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *t
 
 func gradeShare(ctx context.Context, store telemetry.Store, r Request, share float64) (*gradedRuns, error) {
 	query := telemetry.RunQuery{Filter: r.Filter, Sample: share, Gradable: true}
-	grader, graded := r.Settings.Grader(r.Suite), newGradedRuns(share)
-	grader.Keys = r.Keys
+	grader, graded := r.Grader(), newGradedRuns(share)
 	graded.ledger = newLedger(r)
 	for run, err := range store.Runs(ctx, query) {
 		if err != nil {

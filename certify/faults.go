@@ -33,7 +33,7 @@ func (a *assessment) checkFaults(c *Certificate) {
 		}
 		if found.lookedAt.Has(fault) || a.ruleLooksFor(fault) {
 			c.Faults[string(fault)] = 0
-		} else if found.kinds[fault] == nil && a.graded.judged.Runs+a.graded.reviewed.Runs == 0 {
+		} else if found.kinds[fault] == nil && a.graded.judged.Runs == 0 && a.graded.reviewed.Runs == a.graded.reviewed.Picked {
 			c.UncheckedFaults = append(c.UncheckedFaults, fault)
 		}
 	}

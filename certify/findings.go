@@ -85,8 +85,7 @@ func inspectBareRuns(ctx context.Context, store telemetry.Store, r Request, tall
 	if g.Sampled || g.Read >= tally.Runs {
 		return nil
 	}
-	grader := r.Settings.Grader(r.Suite)
-	grader.Keys = r.Keys
+	grader := r.Grader()
 	share := min(float64(cmp.Or(r.Sample, DefaultSample))/float64(tally.Runs), 1)
 	for run, err := range store.Runs(ctx, telemetry.RunQuery{Filter: r.Filter, Sample: share}) {
 		if err != nil {

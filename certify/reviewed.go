@@ -82,8 +82,7 @@ func countLabels(ctx context.Context, store telemetry.Store, r Request, tally *t
 		}
 	}
 	v.everyRun = unlabelled <= 0
-	grader := r.Settings.Grader(r.Suite)
-	grader.Keys = r.Keys
+	grader := r.Grader()
 	for run, err := range index.Runs(ctx, store, r.Filter) {
 		if err != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -63,6 +65,15 @@ func readStandings(ctx context.Context, store telemetry.Store) (map[string]kept[
 	return standings, err
 }
 
+// Latest returns what the latest night found of each agent, whichever process did it.
+func Latest(ctx context.Context, store telemetry.Store) (entries []Entry, err error) {
+	standings, err := readStandings(ctx, store)
+	for _, agent := range slices.Sorted(maps.Keys(standings)) {
+		entries = append(entries, standings[agent].value.Entries...)
+	}
+	return entries, err
+}
+
 // newNote replaces the note of its kind and key that was written at the given time, even if the clock is behind that.
 func newNote(kind telemetry.NoteKind, key string, body any, replaces time.Time) telemetry.Note {
 	note := telemetry.Note{Kind: kind, Span: telemetry.Span{Start: time.Now(), Source: telemetry.Live}}
@@ -105,7 +116,8 @@ func (w *work) remember(ctx context.Context, n *Night, name string, notes ...tel
 	}
 	if len(n.Changes) > 0 {
 		m := message{Schema: 1, ID: digest(name)[:16], Verdict: n.Verdict, Since: n.Since, Until: n.Until, Changes: n.Changes}
-		notes = append(notes, newNote(noteNotice, m.ID, notice{Message: m, Unasked: len(w.hooks) == 0}, time.Time{}))
+		waiting := notice{Message: m, Agent: w.options.Agent, Unasked: len(w.hooks) == 0}
+		notes = append(notes, newNote(noteNotice, m.ID, waiting, time.Time{}))
 	}
 	return add(ctx, w.store, name, notes...)
 }

@@ -23,6 +23,7 @@ type message struct {
 // notice is a message on its way.
 type notice struct {
 	Message message  `json:"message"`
+	Agent   string   `json:"agent,omitempty"`   // that its maker was limited to
 	Reached []string `json:"reached,omitempty"` // digests of webhooks
 	Done    bool     `json:"done,omitempty"`
 	// Unasked says that its maker had no webhook. It still waits a while, or a run by hand would swallow the change
@@ -32,10 +33,12 @@ type notice struct {
 
 const unaskedWait = 48 * time.Hour
 
-func waitingNotices(ctx context.Context, store telemetry.Store) ([]kept[notice], error) {
+// waitingNotices leaves out those of a job for another agent, which has webhooks of its own.
+func (j *Job) waitingNotices(ctx context.Context, store telemetry.Store) ([]kept[notice], error) {
 	all, err := read[notice](ctx, store, noteNotice)
 	all = slices.DeleteFunc(all, func(n kept[notice]) bool {
-		return n.value.Done || n.value.Unasked && time.Since(n.written) > unaskedWait
+		ours := n.value.Agent == j.options.Agent || n.value.Unasked && j.options.Agent == ""
+		return !ours || n.value.Done || n.value.Unasked && time.Since(n.written) > unaskedWait
 	})
 	slices.SortStableFunc(all, func(a, b kept[notice]) int { return a.value.Message.Until.Compare(b.value.Message.Until) })
 	return all, err
@@ -46,12 +49,12 @@ func (j *Job) deliver(ctx context.Context, store telemetry.Store) (left int, err
 	if len(j.hooks) == 0 {
 		return 0, nil
 	}
-	waiting, err := waitingNotices(ctx, store)
+	waiting, err := j.waitingNotices(ctx, store)
 	if left = len(waiting); err != nil || left == 0 {
 		return left, err
 	}
 	_, err = exclusively(ctx, store, "post", func(int) error {
-		waiting, err := waitingNotices(ctx, store)
+		waiting, err := j.waitingNotices(ctx, store)
 		if err != nil {
 			return err
 		}
@@ -73,7 +76,7 @@ func (j *Job) postAll(ctx context.Context, store telemetry.Store, waiting []kept
 				n.value.Reached = append(n.value.Reached, h.id)
 			}
 		}
-		n.value.Unasked = false
+		n.value.Unasked, n.value.Agent = false, j.options.Agent
 		n.value.Done = !slices.ContainsFunc(j.hooks, func(h hook) bool { return !slices.Contains(n.value.Reached, h.id) })
 		if !n.value.Done {
 			left++

@@ -19,6 +19,9 @@ const (
 	// timers stand still while a machine sleeps.
 	glance     = 5 * time.Minute
 	firstRetry = 30 * time.Second
+	// Proxies elsewhere need a moment to ship a window's last calls, and longer for what an outage held back.
+	lastCalls   = 5 * time.Second
+	afterOutage = time.Minute
 )
 
 // Schedule does a job each night. Its methods may be called at once.
@@ -26,6 +29,7 @@ type Schedule struct {
 	job     *Job
 	store   func(context.Context) (telemetry.Store, error)
 	started time.Time
+	wasDown bool // the store, when Run last looked
 
 	mu    sync.Mutex
 	state state
@@ -75,7 +79,7 @@ func (s *Schedule) update(change func(*state)) {
 func (s *Schedule) Run(ctx context.Context) {
 	s.update(func(seen *state) { seen.running = true })
 	for retry := firstRetry; ; {
-		next := s.job.calendar.next(time.Now())
+		next := s.job.calendar.next(time.Now().Add(-lastCalls))
 		settled, err := s.attend(ctx)
 		if ctx.Err() != nil {
 			return
@@ -95,7 +99,7 @@ func (s *Schedule) Run(ctx context.Context) {
 		default:
 			retry = firstRetry
 		}
-		if !pause(ctx, min(wait, time.Until(next))) {
+		if !pause(ctx, min(wait, time.Until(next)+lastCalls)) {
 			return
 		}
 	}
@@ -104,11 +108,15 @@ func (s *Schedule) Run(ctx context.Context) {
 // attend does all that is due. It is not settled while another process is at a night.
 func (s *Schedule) attend(ctx context.Context) (settled bool, err error) {
 	store, err := s.store(ctx)
-	if err != nil {
+	if err == nil {
+		err = s.load(ctx, store)
+	}
+	recovered := s.wasDown
+	if s.wasDown = err != nil; s.wasDown {
 		return false, err
 	}
-	if err := s.load(ctx, store); err != nil {
-		return false, err
+	if recovered && pause(ctx, afterOutage) {
+		return s.attend(ctx)
 	}
 	settled, err = s.catchUp(ctx, store)
 	waiting, unposted := s.job.deliver(ctx, store)
@@ -142,7 +150,7 @@ func (s *Schedule) catchUp(ctx context.Context, store telemetry.Store) (settled 
 			return false, err
 		}
 	}
-	nights, passed := s.job.calendar.between(s.seen().progress.value.Through, time.Now(), mostMissed)
+	nights, passed := s.job.calendar.between(s.seen().progress.value.Through, time.Now().Add(-lastCalls), mostMissed)
 	if passed > 0 {
 		s.job.options.Log.Warn("too many nights were missed to do them all", "left out", passed, "doing", len(nights))
 	}

@@ -72,8 +72,7 @@ func (w *work) enter(ctx context.Context, n *Night, r telemetry.Release) Entry {
 		e.Reason, e.certificate = err.Error(), nil
 		return e
 	}
-	e.grader = request.Settings.Grader(request.Suite)
-	e.grader.Keys = request.Keys
+	e.grader = request.Grader()
 	c := e.certificate
 	e.Verdict, e.Reason, e.Runs, e.Certificate, e.Categories = c.Verdict, reasonOf(c), c.Runs, c.ID, c.Categories
 	if c.Baseline != nil {
@@ -83,8 +82,13 @@ func (w *work) enter(ctx context.Context, n *Night, r telemetry.Release) Entry {
 }
 
 // certify keeps a certificate. On a schedule its id follows from the night, so one that an earlier try kept stands.
-func (w *work) certify(ctx context.Context, request certify.Request) (*certify.Certificate, error) {
+func (w *work) certify(ctx context.Context, request certify.Request) (_ *certify.Certificate, err error) {
 	const latest = 100
+	defer func() { // or one release would end the process, and again at each restart
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in mcpcert: %v", cause)
+		}
+	}()
 	agent, release := request.Filter.Agent, request.Filter.Release
 	id := digest(agent, release, nightName(w.until))[:12]
 	if w.scheduled {

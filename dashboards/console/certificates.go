@@ -105,7 +105,7 @@ func (c *console) loadCertificates(r *http.Request, store telemetry.Store) (view
 
 // findCertificate looks among the newest first, since a store can only list certificates whole.
 func findCertificate(ctx context.Context, store telemetry.Store, id, agent, release string) (*certify.Certificate, error) {
-	for _, limit := range []int{10, 200, 0} {
+	for _, limit := range []int{10, 200, mostCertificates} {
 		kept, err := store.Certificates(ctx, agent, release, limit)
 		if err != nil {
 			return nil, fmt.Errorf("listing certificates: %w", err)
@@ -117,5 +117,5 @@ func findCertificate(ctx context.Context, store telemetry.Store, id, agent, rele
 			break
 		}
 	}
-	return nil, notFound("No certificate %q is kept.", id)
+	return nil, notFound("No certificate %q is kept, or it is too old to find without its agent and release.", id)
 }

@@ -62,7 +62,5 @@ func (c *console) grader(agent string) (grade.Grader, error) {
 	if err != nil {
 		return grade.Grader{}, err
 	}
-	grader := request.Settings.Grader(request.Suite)
-	grader.Keys = request.Keys
-	return grader, request.Settings.Rules.Compile()
+	return request.Grader(), request.Settings.Rules.Compile()
 }

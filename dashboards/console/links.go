@@ -3,6 +3,8 @@ package console
 import (
 	"html/template"
 	"net/url"
+
+	"github.com/mcpcert/mcpcert/telemetry"
 )
 
 func linkFuncs() template.FuncMap {
@@ -25,10 +27,7 @@ func link(path string, pairs ...string) string {
 
 // runLink leads to a run. The agent and the release tell apart runs that share an id, and may be empty.
 func runLink(run, agent, release string) string {
-	if run == "." || run == ".." || run == "/" { // a browser would take it for a step in the path, however it is escaped
-		return link("/runs/-", "id", run, "agent", agent, "release", release)
-	}
-	return link("/runs/"+url.PathEscape(run), "agent", agent, "release", release)
+	return runAddress{Labels: telemetry.Labels{Agent: agent, Release: release, Run: run}}.To("")
 }
 
 func releaseLink(agent, release string) string {

@@ -50,7 +50,7 @@ func BenchmarkPages(b *testing.B) {
 	for _, path := range []string{
 		"/", "/release?agent=shop&release=v1", "/release?agent=shop&release=v2", "/certificates", "/compare?agent=shop",
 		"/runs", "/runs?failed=1&release=v1", "/runs?q=nowhere", "/runs?grade=fail", "/runs?tool=none", "/runs?slower_than=1h",
-		"/runs/long", "/runs/long?call=4999", "/task?run=long", "/review", "/review?agent=shop&release=v1",
+		"/runs/long", "/runs/long?call=4999", "/task?run=r1", "/review", "/review?agent=shop&release=v1",
 	} {
 		b.Run(strings.ReplaceAll(path, "/", "_"), func(b *testing.B) {
 			var first time.Duration

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify"
@@ -113,10 +112,7 @@ func (c *console) draw(ctx context.Context, store telemetry.Store, p *releasePag
 		Release:     releaseLink,
 		Certificate: func(agent, release, id string) string { return certificateLink(id, agent, release) },
 		Run: func(agent, release, run string, call int) string {
-			if call == 0 {
-				return runLink(run, agent, release)
-			}
-			return runLink(run, agent, release) + "&call=" + strconv.Itoa(call) + "#call-" + strconv.Itoa(call)
+			return runAddress{Labels: telemetry.Labels{Agent: agent, Release: release, Run: run}}.Call(call)
 		},
 	})
 	return err
@@ -146,7 +142,7 @@ func (c *console) certifyNow(r *http.Request, store telemetry.Store) (next strin
 		return made, made.Keep(ctx, store)
 	}
 	if wantsJSON(r) {
-		result, err = work(r.Context())
+		result, _, err = await(c.making, ticket, 0, time.Now().Add(24*time.Hour), work)
 		return "", result, err
 	}
 	if _, made, err := await(c.making, ticket, time.Hour, time.Now().Add(patience), work); made {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/nightly"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -36,7 +37,9 @@ type overview struct {
 	Unlabelled int64      `json:"unlabelled_runs"` // which lack an agent or a release
 	NextNight  *time.Time `json:"next_night"`
 	Trouble    string     `json:"nightly_trouble,omitempty"`
-	Counting   bool       `json:"counting,omitempty"` // the releases are not known yet
+	// Overnight is what the latest night found wrong that no latest certificate shows: silence, an error, or a fail.
+	Overnight []nightly.Entry `json:"overnight"`
+	Counting  bool            `json:"counting,omitempty"` // the releases are not known yet
 }
 
 type agentRow struct {
@@ -117,6 +120,9 @@ func (c *console) loadOverview(r *http.Request, store telemetry.Store) (view, er
 			return v, err
 		}
 	}
+	if err := o.addOvernight(r.Context(), store, only); err != nil {
+		return v, err
+	}
 	for _, agent := range o.Agents {
 		for i := range agent.Releases {
 			row := &agent.Releases[i]
@@ -140,6 +146,17 @@ func (c *console) addSchedule(o *overview) {
 	if trouble != nil {
 		o.Trouble = trouble.Error()
 	}
+}
+
+func (o *overview) addOvernight(ctx context.Context, store telemetry.Store, only string) error {
+	entries, err := nightly.Latest(ctx, store)
+	failing := o.Current(certify.Fail)
+	o.Overnight = slices.DeleteFunc(append([]nightly.Entry{}, entries...), func(e nightly.Entry) bool {
+		shown := slices.ContainsFunc(failing, func(r releaseRow) bool { return r.Agent == e.Agent && r.Release == e.Release })
+		return e.Verdict == certify.Pass || e.Verdict == certify.Inconclusive || e.Verdict == certify.Fail && shown ||
+			only != "" && e.Agent != only
+	})
+	return err
 }
 
 // group sorts releases under their agents. With only one agent it shows a page of them, and else a few.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/nightly"
 	"github.com/mcpcert/mcpcert/internal/testenv"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/clickhouse"
@@ -187,5 +188,28 @@ func TestSlowWorkLetsAPageGoOutAndKeepsTheLastResult(t *testing.T) {
 		if value, ready, _ = await(s, "k", 0, time.Now(), work); !ready {
 			t.Fatal("the last result was dropped before the next was there")
 		}
+	}
+}
+
+func TestANightsBadNewsOutranksAnEarlierPass(t *testing.T) {
+	s := newSite(t)
+	s.twoReleases("shop", "")
+	job, err := nightly.New(nightly.Options{
+		Agents: []string{"absent"},
+		Request: func(telemetry.Filter) (certify.Request, error) {
+			return certify.Request{}, errors.New("a broken suite")
+		},
+	})
+	s.must(err)
+	_, err = job.Once(t.Context(), s.store, time.Now().Add(-time.Hour), time.Now())
+	s.must(err)
+	s.wantPage("/", "From the last nightly", "a broken suite", "absent")
+}
+
+func TestAPanicInSlowWorkIsItsError(t *testing.T) {
+	_, _, err := await(newSlowWork(t.Context()), "k", 0, time.Now().Add(time.Hour),
+		func(context.Context) (int, error) { panic("oh") })
+	if err == nil {
+		t.Error("no error")
 	}
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
+
+const mostTaskCalls = 500
 
 // offeredTask is a regression task made of a run.
 type offeredTask struct {
@@ -24,6 +27,10 @@ func (c *console) offerTask(r *http.Request, store telemetry.Store) (offeredTask
 	run, grader, err := c.namedWholeRun(r, store)
 	if err != nil {
 		return offeredTask{}, err
+	}
+	if len(run.Calls) > mostTaskCalls {
+		return offeredTask{}, refusal{http.StatusUnprocessableEntity, fmt.Sprintf(
+			"This run has over %d calls, too many for a task on a page. mcpcert tasks from-run takes any run.", mostTaskCalls)}
 	}
 	task, notes, err := tasks.FromRun(run, grader)
 	if err != nil {

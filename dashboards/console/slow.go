@@ -2,7 +2,10 @@ package console
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -21,16 +24,17 @@ type slowWork struct {
 }
 
 type job struct {
-	done  chan struct{}
-	value any
-	err   error
-	stale time.Time
-	last  *job // shown until this one is done
+	done    chan struct{}
+	value   any
+	err     error
+	stale   time.Time
+	dropped atomic.Bool // nobody can ask for it any more
+	last    *job        // shown until this one is done
 }
 
 func newSlowWork(ctx context.Context) *slowWork {
-	const remembered = 256
-	jobs, _ := simplelru.NewLRU[string, *job](remembered, nil) // the size is positive
+	const remembered = 4096
+	jobs, _ := simplelru.NewLRU[string, *job](remembered, func(_ string, j *job) { j.dropped.Store(true) }) // the size is positive
 	return &slowWork{ctx: ctx, turns: make(chan struct{}, 1), jobs: jobs}
 }
 
@@ -49,10 +53,11 @@ func await[T any](s *slowWork, key string, life time.Duration, deadline time.Tim
 	if !j.isDone() {
 		j = last
 	}
-	if j == nil {
+	if j == nil || errors.Is(j.err, errDropped) {
 		return value, false, nil
 	}
-	return j.value.(T), true, j.err
+	value, _ = j.value.(T)
+	return value, true, j.err
 }
 
 func (j *job) isDone() bool {
@@ -81,13 +86,27 @@ func (s *slowWork) jobFor(key string, life time.Duration, work func(context.Cont
 		s.turns <- struct{}{}
 		defer func() { <-s.turns }()
 		start := time.Now()
-		if j.value, j.err = work(s.ctx); j.err != nil {
+		if j.value, j.err = s.do(j, work); j.err != nil {
 			life = 2 * time.Second // long enough for the page that waits to be told
 		}
 		// Work that is dear is done seldom, so that an open page does not keep a core busy.
 		j.stale = time.Now().Add(max(life, 5*time.Since(start)))
 	}()
 	return j, j.last
+}
+
+var errDropped = errors.New("the work was dropped before its turn")
+
+func (s *slowWork) do(j *job, work func(context.Context) (any, error)) (value any, err error) {
+	defer func() { // net/http guards only its own goroutines
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in mcpcert: %v", cause)
+		}
+	}()
+	if j.dropped.Load() {
+		return nil, errDropped
+	}
+	return work(s.ctx)
 }
 
 // forget drops every result, after a change that may bear on any.
