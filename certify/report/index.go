@@ -90,9 +90,24 @@ func (r indexRow) Worse() bool {
 		slices.Index(indexOrder, r.Verdict) > slices.Index(indexOrder, r.Previous)
 }
 
+// Regressed reports whether the release is worse than its predecessor beyond chance.
+func (r indexRow) Regressed() bool {
+	return r.Certificate != nil && r.Certificate.Baseline != nil && len(r.Certificate.Baseline.Regressions) > 0
+}
+
+// Regressions are the rows that have regressed.
+func (p indexPage) Regressions() []indexRow {
+	return slices.DeleteFunc(slices.Clone(p.Rows), func(r indexRow) bool { return !r.Regressed() })
+}
+
+// Unchanged reports whether every row has an earlier verdict, and nothing is worse in any way.
+func (p indexPage) Unchanged() bool {
+	return !slices.ContainsFunc(p.Rows, func(r indexRow) bool { return r.Previous == "" || r.Worse() || r.Regressed() })
+}
+
 func (r indexRow) weight() int {
 	weight := 2 * slices.Index(indexOrder, r.Verdict)
-	if r.Worse() {
+	if r.Worse() || r.Regressed() {
 		weight++
 	}
 	return weight

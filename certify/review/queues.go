@@ -126,6 +126,8 @@ func (q *Queues) addFailure(run *telemetry.Run, g grade.Grade) {
 		fault := g.Faults[0]
 		if kind.Fault, why = fault.Type, fault.Message; fault.Call > 0 {
 			kind.Tool = run.Calls[fault.Call-1].Tool
+		} else if fault.Type == grade.MissingTool {
+			kind.Tool = firstUndone(g)
 		}
 	case g.Passed == telemetry.NotKnown && failed >= 0:
 		call := &run.Calls[failed]
@@ -140,6 +142,19 @@ func (q *Queues) addFailure(run *telemetry.Run, g grade.Grade) {
 		i, q.Failures = len(q.Failures), append(q.Failures, kind)
 	}
 	q.Failures[i].Runs = append(q.Failures[i].Runs, itemOf(run, why))
+}
+
+// firstUndone names the tool of the first step that no call did, or is empty.
+func firstUndone(g grade.Grade) string {
+	if g.Task == nil {
+		return ""
+	}
+	for i, step := range g.Task.Expect {
+		if !slices.ContainsFunc(g.Roles, func(role grade.Role) bool { return role.Step == i+1 }) {
+			return step.Tool.String()
+		}
+	}
+	return ""
 }
 
 // disagreement says how the judge differs from the task and the rules, or returns "".

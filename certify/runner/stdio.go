@@ -142,7 +142,7 @@ func (s *stdioStand) leave(server *started) {
 func (s *stdioStand) hangUp() {
 	s.withdraw()
 	s.mu.Lock()
-	s.mu.Unlock() //nolint:gocritic,staticcheck // a connection is by now either counted or refused
+	s.mu.Unlock() //nolint:staticcheck // a connection is by now either counted or refused
 	s.connections.Wait()
 }
 

@@ -48,7 +48,7 @@ type Injection struct {
 	At      yamlfile.Position     `json:"-"`
 	Tool    telemetry.ToolPattern `json:"tool"`
 	Fault   InjectedFault         `json:"fault"`
-	Times   *int                  `json:"times,omitempty"`   // how many calls get it; nil for the first alone, or all if it vanishes
+	Times   *int                  `json:"times,omitempty"`   // calls that get it; nil for the first, or all if it vanishes
 	Message string                `json:"message,omitempty"` // of InjectError
 	Delay   Delay                 `json:"delay,omitempty"`   // of InjectStall
 }

@@ -18,7 +18,8 @@ func TestGenerateNamesWeakPromptsAndCrowdingTools(t *testing.T) {
 		var out strings.Builder
 		printLopsided(&out, s)
 		printWeak(&out, s)
-		if text := out.String(); strings.Contains(text, "aimed at add (9)") != lopsided || !strings.HasSuffix(text, "\n  list-1\n") {
+		if text := out.String(); strings.Contains(text, "aimed at add (9)") != lopsided ||
+			!strings.HasSuffix(text, "\n  list-1\n") {
 			t.Errorf("with %d more, it says %q", extra, text)
 		}
 	}

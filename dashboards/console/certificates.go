@@ -74,7 +74,9 @@ type certificateList struct {
 	Next         string      `json:"next,omitempty"`
 }
 
-func listCertificates(ctx context.Context, store telemetry.Store, agent, release string, skip int) (*certificateList, error) {
+func listCertificates(
+	ctx context.Context, store telemetry.Store, agent, release string, skip int,
+) (*certificateList, error) {
 	kept, err := store.Certificates(ctx, agent, release, skip+certificatesAPage+1)
 	if err != nil {
 		return nil, fmt.Errorf("listing certificates: %w", err)

@@ -30,7 +30,8 @@ func (s *site) twoReleases(agent, text string) {
 	for _, release := range []string{"v1", "v2"} {
 		var runs []string
 		for i := range 12 {
-			labels := telemetry.Labels{Agent: agent, Release: release + text, Run: fmt.Sprint(release, text, i), Task: fmt.Sprint("t", i)}
+			labels := telemetry.Labels{Agent: agent, Release: release + text, Task: fmt.Sprint("t", i)}
+			labels.Run = fmt.Sprint(release, text, i)
 			result := "fine" + text
 			if release == "v2" && i < 9 {
 				result = "Error: no such order" + text
@@ -53,7 +54,8 @@ func (s *site) certifyNow(agent, release string) {
 func TestReleasesShowTheirVerdictsAndTrafficOnEitherStore(t *testing.T) {
 	t.Run("SQLite", func(t *testing.T) { checkReleases(t, newSite(t)) })
 	t.Run("ClickHouse", func(t *testing.T) {
-		store, err := clickhouse.Open(t.Context(), clickhouse.Options{URL: testenv.ClickHouse(t, testenv.ClickHouseOptions{}).Native})
+		server := testenv.ClickHouse(t, testenv.ClickHouseOptions{})
+		store, err := clickhouse.Open(t.Context(), clickhouse.Options{URL: server.Native})
 		if err != nil {
 			t.Fatal(err)
 		}

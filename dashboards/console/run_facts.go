@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
+	"github.com/mcpcert/mcpcert/certify/suite"
 	"github.com/mcpcert/mcpcert/internal/runjson"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -83,6 +84,7 @@ func (*runPage) Spaced(name telemetry.Criterion) string {
 
 // expectation is something that a task wants, and how it went.
 type expectation struct {
+	Tried              int // a call to its tool that did not do it
 	Tool, Detail, Tone string
 	Call               int
 }
@@ -98,11 +100,20 @@ func (p *runPage) Steps() (steps []expectation) {
 		if shown.Call > 0 {
 			shown.Tone = "pass"
 		} else if p.Grade.Passed != telemetry.NotKnown {
-			shown.Tone = "fail"
+			shown.Tone, shown.Tried = "fail", p.triedAt(step.Tool)
 		}
 		steps = append(steps, shown)
 	}
 	return steps
+}
+
+func (p *runPage) triedAt(tools suite.Tools) (call int) {
+	for i, role := range p.Grade.Roles {
+		if role.Step == 0 && tools.Include(p.run.Calls[i].Server, p.run.Calls[i].Tool) != telemetry.No {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 // Probes are what a trial's verify calls found.

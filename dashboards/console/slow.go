@@ -34,7 +34,8 @@ type job struct {
 
 func newSlowWork(ctx context.Context) *slowWork {
 	const remembered = 4096
-	jobs, _ := simplelru.NewLRU[string, *job](remembered, func(_ string, j *job) { j.dropped.Store(true) }) // the size is positive
+	drop := func(_ string, j *job) { j.dropped.Store(true) }
+	jobs, _ := simplelru.NewLRU(remembered, drop) // the size is positive
 	return &slowWork{ctx: ctx, turns: make(chan struct{}, 1), jobs: jobs}
 }
 

@@ -80,7 +80,8 @@ func TestTheFiveCommandsOfTheDocsLeadToAGate(t *testing.T) {
 	}
 	u := newTester(t)
 	for name, line := range map[string]string{
-		"my-server": `NOTES_DESCRIBED=1 exec "` + u.scripted + `" notes`, "my-agent": `exec "` + u.scripted + `" agent "$1" scripts`,
+		"my-server": `NOTES_DESCRIBED=1 exec "` + u.scripted + `" notes`,
+		"my-agent":  `exec "` + u.scripted + `" agent "$1" scripts`,
 	} {
 		check(t, os.Chmod(u.write(name, "#!/bin/sh\n"+line+"\n"), 0o700))
 	}

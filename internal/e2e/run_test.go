@@ -159,7 +159,8 @@ func TestASlowStartFailsUnlessLiveFiguresSayOtherwise(t *testing.T) {
 	u.setUp(strings.TrimSuffix(u.stdioNotes(), "}")+", env: {NOTES_DELAY: 600ms}}", "thresholds: {startup_max: 500ms}",
 		keepMilk+"}")
 	u.script("keep", script{Calls: []step{addNote("milk")}})
-	if c, _ := u.trials(1, "--task", "keep"); c.Metrics["startup_max"].Verdict != "fail" || c.Categories["behaviour"] != "pass" {
+	if c, _ := u.trials(1, "--task", "keep"); c.Metrics["startup_max"].Verdict != "fail" ||
+		c.Categories["behaviour"] != "pass" {
 		t.Errorf("%+v", c)
 	}
 	callWithMCPGo(u.user, u.proxied([]string{u.scripted, "notes"}, "--agent", "a", "--release", "v1"),
@@ -266,7 +267,8 @@ func TestASuiteRunsAgainstAMockOfAnEarlierRelease(t *testing.T) {
 	u.setUp("{command: "+jsonOf([]string{binary, "mock", "--release", "v1"})+"}", "", keepMilk+"}", `{id: idle, prompt: Wait.}`)
 	c, stderr := u.trials(3, "--data", "recorded", "--release", "v2")
 	wantText(t, "stderr", stderr, "latency_p95: off")
-	if c.Metrics["task_pass_rate"].Value != 1 || c.Metrics["run_duration_p95"].N != 0 || c.Categories["latency"] != "inconclusive" {
+	if c.Metrics["task_pass_rate"].Value != 1 || c.Metrics["run_duration_p95"].N != 0 ||
+		c.Categories["latency"] != "inconclusive" {
 		t.Errorf("%+v", c)
 	}
 }

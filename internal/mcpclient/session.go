@@ -48,10 +48,10 @@ func Connect(ctx context.Context, server Server, version string) (*Session, erro
 	if err != nil && ctx.Err() == nil &&
 		(strings.Contains(err.Error(), "lists no modern version") || errors.Is(err, transport.ErrTransportClosed)) {
 		s = &Session{server: server}
-		err = s.open(ctx, version, false, client.WithLegacyProtocolOnly())
+		err = s.open(ctx, version, false, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	}
 	if errors.Is(err, transport.ErrLegacySSEServer) {
-		if legacy := s.open(ctx, version, true, client.WithLegacyProtocolOnly()); legacy == nil {
+		if legacy := s.open(ctx, version, true, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION)); legacy == nil {
 			return s, nil
 		}
 		err = errors.New("no MCP server answers at this URL; check its path")

@@ -52,7 +52,8 @@ func act(ctx context.Context, configPath, folder string) error {
 	sessions := map[string]*mcp.ClientSession{}
 	for name, server := range config.MCPServers {
 		client := mcp.NewClient(&mcp.Implementation{Name: "scripted", Version: "1"}, nil)
-		if sessions[name], err = client.Connect(ctx, server.transport(), &mcp.ClientSessionOptions{ProtocolVersion: s.Revision}); err != nil {
+		options := &mcp.ClientSessionOptions{ProtocolVersion: s.Revision}
+		if sessions[name], err = client.Connect(ctx, server.transport(), options); err != nil {
 			return err
 		}
 		sessions[""] = sessions[name]

@@ -31,7 +31,8 @@ func serveNotes(overHTTP bool) error {
 	always := func(*http.Request) *mcp.Server { return server }
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(always, nil))
-	mux.Handle("/stateless", mcp.NewStreamableHTTPHandler(always, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
+	stateless := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}
+	mux.Handle("/stateless", mcp.NewStreamableHTTPHandler(always, stateless))
 	mux.Handle("/moved", http.RedirectHandler("http://"+listener.Addr().String()+"/mcp", http.StatusTemporaryRedirect))
 	mux.Handle("/sse", mcp.NewSSEHandler(always, nil))
 	fmt.Printf("http://%s\n", listener.Addr())

@@ -89,9 +89,9 @@ func (f *front) hold(ctx context.Context, id rpc.ID, delay time.Duration) bool {
 
 // keepRedirectHere stops a redirect from leading the agent round the proxy, and so round the refusal.
 func (f *front) keepRedirectHere(origin *url.URL, response *http.Response) error {
-	to, err := response.Location()
+	to, _ := response.Location()
 	switch {
-	case err != nil || response.StatusCode/100 != 3:
+	case to == nil || response.StatusCode/100 != 3:
 	// A server behind TLS may not know it, and name neither its scheme nor its port.
 	case strings.EqualFold(to.Host, origin.Host) || to.Port() == "" && strings.EqualFold(to.Host, origin.Hostname()):
 		response.Header.Set("Location", "/"+strings.TrimLeft(to.RequestURI(), `/\`))
