@@ -8,8 +8,8 @@ ACTIONLINT_VERSION := 1.7.12
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
 
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-# Grading and statistics start no goroutine, and their simulations take ten times as long under the race detector.
-SINGLE_THREADED := /certify(/grade|/rules|/suite|/internal/.*)?$$
+# These packages start few goroutines or none, and their simulations take ten times as long under the race detector.
+SINGLE_THREADED := /certify(/(grade|rules|suite|lint|tasks|report|review|generate|source.*|internal/.*))?$$
 TEST_FLAGS := -count=1 -vet=off -timeout 20m
 
 .PHONY: build test test-tools lint

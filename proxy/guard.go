@@ -4,21 +4,23 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/internal/access"
 )
 
 // guard keeps web pages away from a loopback listener. The server cannot do that itself any more, since the Host
 // that it gets is its own.
 type guard struct {
 	off     bool
+	own     string // the listener's address, which most requests name
 	allowed []string
 }
 
 func newGuard(listening net.Addr, allowed []string, public *url.URL) *guard {
-	g := &guard{off: !isLoopback(hostname(listening.String()))}
+	g := &guard{off: !access.IsLoopback(listening.String()), own: listening.String()}
 	for _, host := range allowed {
 		g.allowed = append(g.allowed, hostname(host))
 	}
@@ -34,7 +36,7 @@ func (g *guard) refusal(r *http.Request) string {
 	if g.off {
 		return ""
 	}
-	if r.Host != "" && !g.allows(r.Host) {
+	if r.Host != "" && r.Host != g.own && !g.allows(r.Host) {
 		return fmt.Sprintf(advice, "Host", r.Host)
 	}
 	for _, origin := range r.Header["Origin"] {
@@ -47,15 +49,7 @@ func (g *guard) refusal(r *http.Request) string {
 
 func (g *guard) allows(host string) bool {
 	name := hostname(host)
-	return isLoopback(name) || slices.Contains(g.allowed, name)
+	return access.IsLoopback(name) || slices.Contains(g.allowed, name)
 }
 
 func hostname(host string) string { return strings.ToLower((&url.URL{Host: host}).Hostname()) }
-
-func isLoopback(name string) bool {
-	if name == "localhost" {
-		return true
-	}
-	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback()
-}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/internal/access"
 	"github.com/mcpcert/mcpcert/proxy/internal/httptap"
 	"github.com/mcpcert/mcpcert/proxy/internal/relay"
 	"github.com/mcpcert/mcpcert/proxy/internal/sse"
@@ -69,7 +70,7 @@ func (m *mount) isOwn(u *url.URL) bool {
 	if u.Scheme != "http" && u.Scheme != "https" || u.Scheme == "https" && m.url.Scheme == "http" {
 		return false
 	}
-	if theirs != ours && (!isLoopback(ours) || !isLoopback(theirs) && theirs != "0.0.0.0") {
+	if theirs != ours && (!access.IsLoopback(ours) || !access.IsLoopback(theirs) && theirs != "0.0.0.0") {
 		return false
 	}
 	return u.Port() == m.url.Port() || strings.EqualFold(relay.Address(u), m.route.Address)

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -44,10 +43,7 @@ func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOGC") == "" {
-		// By default the heap may grow to twice what open streams hold, which takes a thousand of them past 100 MB.
-		debug.SetGCPercent(30)
-	}
+	paceCollector()
 	ctx, stop := untilStopped(ctx)
 	defer stop()
 	listener, err := listen("--listen", f.http.listen)

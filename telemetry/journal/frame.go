@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -47,6 +48,9 @@ func firstFrame(data []byte) []byte {
 	return frame
 }
 
+// leastCall is fewer bytes than any call takes, so that a file of nothing but magics gets little room.
+const leastCall = 64
+
 // extent is a stretch of a file.
 type extent struct{ from, to int64 }
 
@@ -63,6 +67,7 @@ func decode(data []byte) *contents {
 		c      contents
 		values wireValues
 	)
+	c.Calls = slices.Grow(c.Calls, min(bytes.Count(data, []byte(magic)), len(data)/leastCall))
 	for at := 0; at < len(data); {
 		if frame := firstFrame(data[at:]); frame != nil && values.parse(frame[headerSize:]) {
 			values.addTo(&c.Batch)

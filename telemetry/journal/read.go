@@ -1,9 +1,11 @@
 package journal
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -17,19 +19,29 @@ type Damage struct {
 	Lost   int64 // tool calls
 }
 
+// readBuffers hold a file while it is decoded. Its records are copies.
+var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Read returns the segment's records, the same ones each time. If it is damaged, they include a report of the loss.
 // The batch is nil if another process has shipped the segment since it was listed.
 func (s *Segment) Read() (*telemetry.Batch, *Damage, error) {
-	var (
-		data     []byte
-		modified time.Time
-	)
+	var modified time.Time
+	data := readBuffers.Get().(*bytes.Buffer)
+	defer readBuffers.Put(data)
 	err := s.follow(func() error {
-		info, err := os.Stat(s.Path())
-		if err == nil {
-			modified = info.ModTime().UTC()
-			data, err = os.ReadFile(s.Path())
+		file, err := os.Open(s.Path())
+		if err != nil {
+			return err
 		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		modified = info.ModTime().UTC()
+		data.Reset()
+		data.Grow(int(info.Size()) + bytes.MinRead)
+		_, err = data.ReadFrom(file)
 		return err
 	})
 	if absent(err) {
@@ -37,7 +49,7 @@ func (s *Segment) Read() (*telemetry.Batch, *Damage, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	batch, damage := s.interpret(data, modified)
+	batch, damage := s.interpret(data.Bytes(), modified)
 	return batch, damage, nil
 }
 

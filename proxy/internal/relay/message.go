@@ -21,7 +21,10 @@ type Tap interface {
 
 const bufferSize = 64 << 10
 
-var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+var (
+	buffers      = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+	smallBuffers = sync.Pool{New: func() any { return new([bulky]byte) }}
+)
 
 // writeFields writes the header fields that are meant for the far end, rather than for this connection.
 func (l *link) writeFields(header http.Header) {
@@ -73,6 +76,7 @@ func (l *link) endChunks(trailer http.Header) {
 type pieces struct {
 	body   io.Reader
 	buffer *[bufferSize]byte
+	small  *[bulky]byte
 	// stream is the link of a body that may fall silent for hours, and otherwise nil.
 	stream *link
 	busy   bool
@@ -93,10 +97,10 @@ func (p *pieces) next() ([]byte, error) {
 	if p.short || p.stream != nil && !p.busy && p.stream.in.Buffered() < bulky {
 		// A thousand replies at one instant would otherwise each hold a large buffer while they are recorded.
 		p.release()
-		small := make([]byte, bulky)
-		n, err := p.body.Read(small)
+		p.small = smallBuffers.Get().(*[bulky]byte)
+		n, err := p.body.Read(p.small[:])
 		p.busy = n == bulky
-		return small[:n], err
+		return p.small[:n], err
 	}
 	if p.buffer == nil {
 		if p.admit != nil {
@@ -113,5 +117,9 @@ func (p *pieces) release() {
 	if p.buffer != nil {
 		buffers.Put(p.buffer)
 		p.buffer = nil
+	}
+	if p.small != nil {
+		smallBuffers.Put(p.small)
+		p.small = nil
 	}
 }
