@@ -12,7 +12,7 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 SINGLE_THREADED := /certify(/(grade|rules|suite|lint|tasks|report|review|generate|source.*|internal/.*))?$$
 TEST_FLAGS := -count=1 -vet=off -timeout 20m
 
-.PHONY: build test test-tools lint
+.PHONY: build test test-tools lint bench bench-scale bench-soak
 
 build:
 	CGO_ENABLED=0 go build -o mcpcert ./cmd/mcpcert
@@ -25,6 +25,10 @@ test: test-tools
 
 lint:
 	CGO_ENABLED=0 golangci-lint run ./...
+
+# BENCH holds flags, as in make bench BENCH='-cases json-1k -rounds 5'. BENCH=-h lists them.
+bench:
+	CGO_ENABLED=0 go run ./internal/bench compare $(BENCH)
 
 # What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
 test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION) \
