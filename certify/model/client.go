@@ -16,8 +16,7 @@ const (
 	longestWait  = 2 * time.Minute
 )
 
-// client retries for both SDKs. Their own retries would not hold the other requests back, nor try again after a
-// time-out, and would wait on a quota that is spent.
+// client retries for both APIs. A wait that the server asks for holds all of its requests back.
 type client struct {
 	api
 	endpoint
@@ -80,7 +79,7 @@ func (c *client) retry(ctx context.Context, try attempt) error {
 func (c *client) once(ctx context.Context, try attempt) *failure {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	response, err := try(ctx) //nolint:bodyclose // the SDK has read and closed it
+	response, err := try(ctx) //nolint:bodyclose // post has read and closed it
 	if err != nil {
 		failed := c.explain(response, err)
 		c.reached.CompareAndSwap(false, response != nil && !failed.unusable)

@@ -23,8 +23,7 @@ func (l *limited) try(context.Context, Request) (Reply, *http.Response, error) {
 	if l.tried <- time.Since(l.start); n >= len(l.headers) {
 		return Reply{}, nil, nil
 	}
-	return Reply{}, &http.Response{StatusCode: http.StatusTooManyRequests, Header: l.headers[n], Body: http.NoBody},
-		errors.New("429")
+	return Reply{}, &http.Response{StatusCode: http.StatusTooManyRequests, Header: l.headers[n]}, refusalError{}
 }
 
 func TestRetryAfterHoldsEveryRequestBack(t *testing.T) {

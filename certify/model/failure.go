@@ -18,7 +18,7 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// failure is a try that went wrong. It wraps nothing, since the SDKs' errors hold the request, and so the key.
+// failure is a try that went wrong. It wraps nothing, since a server's words may quote the key.
 type failure struct {
 	text       string
 	passing    bool // another try may work
@@ -31,9 +31,13 @@ func (f *failure) Error() string { return f.text }
 
 // Servers report these under statuses that otherwise mean a bad request, or a wait.
 var (
-	noCredit = regexp.MustCompile(`(?i)insufficient_quota|credit balance`)
-	badSetup = regexp.MustCompile(`(?i)model_not_found|(invalid|unknown|not a valid) model|` +
-		`model\b[^.]{0,80}(not found|does not exist)|(invalid|valid|incorrect)[ _]api[ _]key|api key not valid`)
+	noCredit = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)insufficient_quota|credit balance`)
+	})
+	badSetup = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)model_not_found|(invalid|unknown|not a valid) model|` +
+			`model\b[^.]{0,80}(not found|does not exist)|(invalid|valid|incorrect)[ _]api[ _]key|api key not valid`)
+	})
 )
 
 var contextFull = sync.OnceValue(func() *regexp.Regexp {
@@ -42,8 +46,8 @@ var contextFull = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (c *client) explain(response *http.Response, err error) *failure {
-	if response != nil && response.StatusCode >= http.StatusMultipleChoices {
-		return c.refusal(response)
+	if body, ok := errors.AsType[refusalError](err); ok {
+		return c.refusal(response, body)
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
@@ -63,9 +67,7 @@ func (c *client) explain(response *http.Response, err error) *failure {
 	return f
 }
 
-func (c *client) refusal(response *http.Response) *failure {
-	const enough = 64 << 10
-	body, _ := io.ReadAll(io.LimitReader(response.Body, enough)) // the status says the most
+func (c *client) refusal(response *http.Response, body []byte) *failure {
 	status := response.StatusCode
 	f := &failure{text: strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))}
 	// An answer to a bad key often quotes a part of it.
@@ -79,13 +81,13 @@ func (c *client) refusal(response *http.Response) *failure {
 		f.text, f.unusable = f.text+"; check key under model:", true
 	case status < http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		f.text, f.unusable = f.text+"; check name, url and api under model:", true
-	case status == http.StatusPaymentRequired || noCredit.Match(body):
+	case status == http.StatusPaymentRequired || noCredit().Match(body):
 		f.unusable = true
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests ||
 		status >= http.StatusInternalServerError:
 		f.passing, f.retryAfter = true, retryAfter(response.Header)
 	default:
-		f.unusable = badSetup.Match(body)
+		f.unusable = badSetup().Match(body)
 		f.tooLong = status == http.StatusRequestEntityTooLarge || contextFull().Match(body)
 	}
 	return f

@@ -66,8 +66,3 @@ func newClient(settings Settings) (*client, error) {
 	}
 	return &client{api: vendors[settings.API].open(e), endpoint: e, timeout: settings.Timeout, retries: settings.Retries}, nil
 }
-
-// newHTTPClient follows no redirect, which would take the key and the data to a place that the user never named.
-func newHTTPClient() *http.Client {
-	return &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-}

@@ -2,77 +2,93 @@ package model
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 )
 
+// openAI speaks the Chat Completions API.
 type openAI struct {
 	Limits
-	service openai.ChatCompletionService
+	route
 	// OpenAI's newer models refuse max_tokens, while some other servers know nothing else.
 	newLimit atomic.Bool
 }
 
-// newOpenAI makes the one service, not the SDK's client, which would take keys and headers from the environment.
+type openAIRequest struct {
+	Model    string       `json:"model"`
+	Messages []any        `json:"messages"` // each an openAIMessage, or a turn's echo
+	Tools    []openAITool `json:"tools,omitempty"`
+	OldLimit int          `json:"max_tokens,omitempty"`
+	NewLimit int          `json:"max_completion_tokens,omitempty"`
+}
+
+type openAIMessage struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+	Call    string `json:"tool_call_id,omitempty"`
+}
+
+type openAICompletion struct {
+	Choices []struct {
+		Message      json.RawMessage `json:"message"`
+		FinishReason string          `json:"finish_reason"`
+	} `json:"choices"`
+	Usage struct {
+		Input  float64 `json:"prompt_tokens"`
+		Output float64 `json:"completion_tokens"`
+	} `json:"usage"`
+}
+
 func newOpenAI(e endpoint) api {
-	options := []option.RequestOption{
-		option.WithBaseURL(e.url), option.WithHTTPClient(newHTTPClient()), option.WithMaxRetries(0),
-	}
+	o := &openAI{Limits: e.Limits, route: route{e.url + "/chat/completions", http.Header{}}}
 	if e.key != "" {
-		options = append(options, option.WithAPIKey(e.key))
+		o.header.Set("Authorization", "Bearer "+e.key)
 	}
-	o := &openAI{Limits: e.Limits, service: openai.NewChatCompletionService(options...)}
 	o.newLimit.Store(!e.ownURL)
 	return o
 }
 
 func (o *openAI) try(ctx context.Context, request Request) (Reply, *http.Response, error) {
-	completion, response, err := o.send(ctx, openai.ChatCompletionNewParams{
-		Messages: []openai.ChatCompletionMessageParamUnion{
-			openai.SystemMessage(request.Instructions), openai.UserMessage(request.Data),
-		},
-	})
+	completion, response, err := o.send(ctx, openAIRequest{Messages: []any{
+		openAIMessage{Role: "system", Content: request.Instructions}, openAIMessage{Role: "user", Content: request.Data},
+	}})
 	if err != nil {
 		return Reply{}, response, err
 	}
-	return openAIReply(completion), response, nil
+	return completion.reply(), response, nil
 }
 
 // send returns a completion that has a choice.
-func (o *openAI) send(ctx context.Context, asked openai.ChatCompletionNewParams) (
-	*openai.ChatCompletion, *http.Response, error,
-) {
-	params, newLimit := asked, o.newLimit.Load()
-	params.Model = o.Name
+func (o *openAI) send(ctx context.Context, asked openAIRequest) (*openAICompletion, *http.Response, error) {
+	newLimit := o.newLimit.Load()
+	asked.Model, asked.OldLimit, asked.NewLimit = o.Name, o.Output, 0
 	if newLimit {
-		params.MaxCompletionTokens = openai.Int(int64(o.Output))
-	} else {
-		params.MaxTokens = openai.Int(int64(o.Output))
+		asked.OldLimit, asked.NewLimit = 0, o.Output
 	}
-	var response *http.Response
-	completion, err := o.service.New(ctx, params, option.WithResponseInto(&response))
-	if refusal, ok := errors.AsType[*openai.Error](err); ok && !newLimit &&
-		strings.Contains(refusal.Message, "max_completion_tokens") {
+	var completion openAICompletion
+	response, err := o.post(ctx, asked, &completion)
+	if body, ok := errors.AsType[refusalError](err); ok && !newLimit &&
+		strings.Contains(messageOf(body), "max_completion_tokens") {
 		o.newLimit.Store(true)
 		return o.send(ctx, asked)
 	}
-	if err == nil && (completion == nil || len(completion.Choices) == 0) {
+	if err == nil && len(completion.Choices) == 0 {
 		err = errNoMessage
 	}
-	return completion, response, err
+	return &completion, response, err
 }
 
-func openAIReply(completion *openai.ChatCompletion) Reply {
-	choice := completion.Choices[0]
+func (c *openAICompletion) reply() Reply {
+	choice := c.Choices[0]
+	var said struct{ Content, Refusal string }
+	_ = json.Unmarshal(choice.Message, &said) // a filtered choice may have no message
 	return Reply{
-		Text:    choice.Message.Content,
-		Refused: choice.Message.Refusal != "" || choice.FinishReason == "content_filter",
+		Text:    said.Content,
+		Refused: said.Refusal != "" || choice.FinishReason == "content_filter",
 		CutOff:  choice.FinishReason == "length",
-		Usage:   Usage{completion.Usage.PromptTokens, completion.Usage.CompletionTokens},
+		Usage:   Usage{int64(c.Usage.Input), int64(c.Usage.Output)},
 	}
 }

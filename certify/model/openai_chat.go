@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/packages/param"
 )
 
 // openAITurn is an assistant's message. Reasoning and Extra are not OpenAI's: other servers of the API send them, and
@@ -30,7 +27,11 @@ type openAICall struct {
 	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// openAIFunction keeps a schema as it was written, where the SDK's type would round its numbers and sort its keys.
+type openAITool struct {
+	Type     string         `json:"type"`
+	Function openAIFunction `json:"function"`
+}
+
 type openAIFunction struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
@@ -38,13 +39,12 @@ type openAIFunction struct {
 }
 
 func (o *openAI) next(ctx context.Context, c *Conversation) (*Turn, *http.Response, error) {
-	params := openai.ChatCompletionNewParams{Messages: openAIMessages(c)}
+	asked := openAIRequest{Messages: openAIMessages(c)}
 	for _, tool := range c.Tools {
 		description, schema := tool.offered()
-		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(
-			param.Override[openai.FunctionDefinitionParam](openAIFunction{tool.Name, description, schema})))
+		asked.Tools = append(asked.Tools, openAITool{"function", openAIFunction{tool.Name, description, schema}})
 	}
-	completion, response, err := o.send(ctx, params)
+	completion, response, err := o.send(ctx, asked)
 	if err != nil {
 		return nil, response, err
 	}
@@ -52,31 +52,30 @@ func (o *openAI) next(ctx context.Context, c *Conversation) (*Turn, *http.Respon
 	return turn, response, err
 }
 
-func openAIMessages(c *Conversation) (messages []openai.ChatCompletionMessageParamUnion) {
+func openAIMessages(c *Conversation) (messages []any) {
 	if c.Instructions != "" {
-		messages = append(messages, openai.SystemMessage(c.Instructions))
+		messages = append(messages, openAIMessage{Role: "system", Content: c.Instructions})
 	}
 	for _, e := range c.entries {
 		if e.turn == nil {
-			messages = append(messages, openai.UserMessage(e.user))
+			messages = append(messages, openAIMessage{Role: "user", Content: e.user})
 			continue
 		}
-		said := param.Override[openai.ChatCompletionAssistantMessageParam](e.turn.echo[0])
-		messages = append(messages, openai.ChatCompletionMessageParamUnion{OfAssistant: &said})
+		messages = append(messages, e.turn.echo[0])
 		for _, call := range e.turn.Calls {
 			if call.Failed { // the API has no field for it
 				call.Result = "The call failed. " + call.Result
 			}
-			messages = append(messages, openai.ToolMessage(call.Result, call.id))
+			messages = append(messages, openAIMessage{Role: "tool", Content: call.Result, Call: call.id})
 		}
 	}
 	return messages
 }
 
-func readOpenAITurn(completion *openai.ChatCompletion, number int) (*Turn, error) {
-	turn := &Turn{Reply: openAIReply(completion)}
+func readOpenAITurn(completion *openAICompletion, number int) (*Turn, error) {
+	turn := &Turn{Reply: completion.reply()}
 	var said openAITurn
-	if err := json.Unmarshal([]byte(completion.Choices[0].Message.RawJSON()), &said); err != nil {
+	if err := json.Unmarshal(completion.Choices[0].Message, &said); err != nil {
 		return nil, errNoMessage
 	}
 	said.Role = "assistant"

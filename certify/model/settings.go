@@ -32,7 +32,7 @@ type fields struct {
 type vendor struct {
 	url         string
 	keyVariable string
-	suffixes    []string // that users paste with the URL, and that the SDK adds itself
+	suffixes    []string // that users paste with the URL, and that are added to it here
 	open        func(endpoint) api
 }
 
