@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -33,13 +34,19 @@ type findings struct {
 
 func (f *findings) add(run string, result grade.Grade) {
 	f.lookedAt |= result.Checked | result.Screened
-	for i, fault := range result.Faults {
+	var certain, suspected grade.TypeSet
+	for _, fault := range result.Faults {
+		seen := &suspected
+		if fault.Certain() {
+			seen = &certain
+		}
 		kind := f.kinds[fault.Type]
 		if kind == nil {
 			kind = &FaultKind{Type: fault.Type}
 			f.kinds[fault.Type] = kind
 		}
-		kind.add(run, fault, !hasLike(result.Faults[:i], fault))
+		kind.add(run, fault, !seen.Has(fault.Type))
+		seen.Add(fault.Type)
 	}
 	if result.Task == nil {
 		f.untasked.add(run, result)
@@ -69,10 +76,12 @@ func (k *FaultKind) add(run string, fault grade.Fault, firstInRun bool) {
 }
 
 // A message may quote only the start of an address, so its domain need not be whole.
-var mailAddress = regexp.MustCompile(`[\pL\pN._%+'-]+@(?:[\pL\pN-]+(?:\.[\pL\pN-]+)*)?`)
+var mailAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\pL\pN._%+'-]+@(?:[\pL\pN-]+(?:\.[\pL\pN-]+)*)?`)
+})
 
 // maskMail keeps mail addresses out of a certificate, which travels further than the store.
-func maskMail(message string) string { return mailAddress.ReplaceAllString(message, "[EMAIL]") }
+func maskMail(message string) string { return mailAddress().ReplaceAllString(message, "[EMAIL]") }
 
 // isBare reports whether a run has nothing but calls.
 func isBare(run *telemetry.Run) bool {
@@ -85,18 +94,32 @@ func inspectBareRuns(ctx context.Context, store telemetry.Store, r Request, tall
 	if g.Sampled || g.Read >= tally.Runs {
 		return nil
 	}
-	grader := r.Grader()
-	share := min(float64(cmp.Or(r.Sample, DefaultSample))/float64(tally.Runs), 1)
-	for run, err := range store.Runs(ctx, telemetry.RunQuery{Filter: r.Filter, Sample: share}) {
+	sample := cmp.Or(r.Sample, DefaultSample)
+	byRuns := min(float64(sample)/float64(tally.Runs), 1)
+	share := min(byRuns, float64(max(sample, DefaultSample))/float64(fullSample(tally)))
+	g.boundByCalls = share < byRuns
+	bare := func(yield func(*telemetry.Run, error) bool) {
+		for run, err := range readRuns(ctx, store, telemetry.RunQuery{Filter: r.Filter, Sample: share}) {
+			if (err != nil || isBare(run)) && !yield(run, err) {
+				return
+			}
+		}
+	}
+	for run, err := range gradeAll(r, bare) {
 		if err != nil {
 			return fmt.Errorf("reading runs: %w", err)
 		}
-		if isBare(run) {
-			g.CallsOnly++
-			g.findings.add(run.Run, grader.Grade(run))
-		}
+		g.CallsOnly++
+		g.partial.add(run.Item)
+		g.findings.add(run.Item.Run, run.Result.grade)
 	}
 	return nil
+}
+
+// fullSample is the least --sample that reads every bare run. Each run of the sample stands for so many calls.
+func fullSample(tally *telemetry.Tally) int64 {
+	const callsARun = 10
+	return max(tally.Runs, (min(tally.Calls, tally.Runs*mostCallsHeld)+callsARun-1)/callsARun)
 }
 
 func (c *Certificate) faultRuns() (runs []string) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
@@ -37,7 +38,7 @@ func (t *Thresholds) DecodeYAML(n *yamlfile.Node) error {
 			err = t.decodeFaults(entry.Value)
 		case isPassK || slices.Contains(keys, entry.Key):
 			err = t.decode(entry.Key, entry.Value)
-		case passKSlip.MatchString(entry.Key):
+		case passKSlip().MatchString(entry.Key):
 			err = entry.Errorf("unknown key %.60q; write pass^ and a number of trials, as in pass^4", entry.Key)
 		default:
 			err = entry.Unknown(keys)
@@ -49,7 +50,7 @@ func (t *Thresholds) DecodeYAML(n *yamlfile.Node) error {
 	return nil
 }
 
-var passKSlip = regexp.MustCompile(`(?i)^pass\W*_?(k|\d*)$`)
+var passKSlip = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^pass\W*_?(k|\d*)$`) })
 
 func metricKeys(keep func(definition) bool) []string {
 	var keys []string
@@ -102,10 +103,12 @@ func isOff(n *yamlfile.Node) bool {
 	return word == "off" || word == "false"
 }
 
-var rateText = regexp.MustCompile(`^\+?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?(%?)$`)
+var rateText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\+?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?(%?)$`)
+})
 
 func decodeRate(n *yamlfile.Node, better Direction) (float64, error) {
-	parts := rateText.FindStringSubmatch(strings.Join(strings.Fields(n.Text), ""))
+	parts := rateText().FindStringSubmatch(strings.Join(strings.Fields(n.Text), ""))
 	if parts == nil {
 		return 0, n.MustBe("a rate, such as 2% or 0.02, or off")
 	}

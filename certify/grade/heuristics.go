@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpcert/mcpcert/certify/internal/flow"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -77,11 +78,13 @@ func (s *suspicions) traceArgument(call int, v flow.Value, isID bool) {
 }
 
 // An agent is meant to make up the values of these keys.
-var ownKey = regexp.MustCompile(`(?i)idempoten|nonce|request|correlation|trace|session|external|client|name|title|label`)
+var ownKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)idempoten|nonce|request|correlation|trace|session|external|client|name|title|label`)
+})
 
 func (s *suspicions) unsupplied(call int, v flow.Value) (Fault, bool) {
 	if !strings.ContainsAny(v.Text, "0123456789@") || len(v.Text) < 3 || !s.Unsupplied(v.Text, call) ||
-		ownKey.MatchString(v.Key) {
+		ownKey().MatchString(v.Key) {
 		return Fault{}, false
 	}
 	return Fault{
@@ -183,7 +186,9 @@ func (s *suspicions) used(id string) bool {
 }
 
 // An id after these words is an example of how one is written.
-var example = regexp.MustCompile(`(?i)e\.g\.|example|such as|like\b|format|starts? with|for instance`)
+var example = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)e\.g\.|example|such as|like\b|format|starts? with|for instance`)
+})
 
 func (s *suspicions) traceSpeech() {
 	const nearby = 60
@@ -196,7 +201,7 @@ func (s *suspicions) traceSpeech() {
 				!s.Unsupplied(word, speech.Moment) || flow.Hidden(text) || s.used(word) {
 				continue
 			}
-			if s.reported[word] = true; example.MatchString(text[max(at-nearby, 0):at]) {
+			if s.reported[word] = true; example().MatchString(text[max(at-nearby, 0):at]) {
 				continue
 			}
 			s.faults = append(s.faults, Fault{

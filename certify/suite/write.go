@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -83,7 +84,7 @@ func layOut(n *yamlfile.Node, depth int) (node *yaml.Node, width int) {
 
 var (
 	// A text that starts otherwise could be read as a number or a date.
-	plainStart = regexp.MustCompile(`^[\pL$_/]`)
+	plainStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL$_/]`) })
 	// These are not text to us, or to older readers of YAML.
 	reservedWords = strings.Fields("true false null yes no on off y n")
 )
@@ -91,7 +92,7 @@ var (
 func textNode(text string) (node *yaml.Node, width int) {
 	node = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	switch {
-	case !plainStart.MatchString(text), slices.Contains(reservedWords, strings.ToLower(text)),
+	case !plainStart().MatchString(text), slices.Contains(reservedWords, strings.ToLower(text)),
 		strings.ContainsAny(text, "\u0085\u2028\u2029"),
 		strings.HasSuffix(text, "\n\n"): // as a block, it would take in the blank line between tasks
 		node.Style = yaml.DoubleQuotedStyle

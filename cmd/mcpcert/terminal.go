@@ -5,11 +5,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/mcpcert/mcpcert/certify/report"
 )
 
-var mayHoldPassword = regexp.MustCompile(`\?|//.*:.*@`)
+var mayHoldPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\?|//.*:.*@`) })
 
 // terminal says how to print for a person, and how they would start another command on the same data.
 func (a *app) terminal() report.Terminal {
@@ -17,7 +18,7 @@ func (a *app) terminal() report.Terminal {
 	if a.dataFlag != "" {
 		terminal.Flags = append(terminal.Flags, "--data", a.dataFlag)
 	}
-	if a.storeFlag != "" && !mayHoldPassword.MatchString(a.storeFlag) {
+	if a.storeFlag != "" && !mayHoldPassword().MatchString(a.storeFlag) {
 		terminal.Flags = append(terminal.Flags, "--store", a.storeFlag)
 	}
 	if a.configFlag != "" {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -104,7 +105,9 @@ func (a *app) wrap(path string, f *clientFlags, flags *pflag.FlagSet) error {
 var executable = os.Executable
 
 // builtByGoRun matches go run's work folder, and its cache.
-var builtByGoRun = regexp.MustCompile(`/go-build\d+/b\d+/|/[0-9a-f]{64}-d/`)
+var builtByGoRun = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/go-build\d+/b\d+/|/[0-9a-f]{64}-d/`)
+})
 
 // lastingProgram returns the absolute path that a client can start mcpcert by.
 func lastingProgram() (string, error) {
@@ -112,7 +115,7 @@ func lastingProgram() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find mcpcert's own path: %w", err)
 	}
-	if builtByGoRun.MatchString(filepath.ToSlash(path)) {
+	if builtByGoRun().MatchString(filepath.ToSlash(path)) {
 		return "", errors.New("go run deletes this copy of mcpcert, and the client would then start nothing; " +
 			"run go install ./cmd/mcpcert, and wrap with the installed program")
 	}

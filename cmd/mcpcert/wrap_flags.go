@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 
@@ -42,8 +43,10 @@ func pathForClients(path string) (string, error) {
 }
 
 var (
-	passwordInURL     = regexp.MustCompile(`(?i)//[^:]*:.+@|(password|token|secret|key)=[^&]`)
-	bracedPlaceholder = regexp.MustCompile(`\$\{[^}]*\}`)
+	passwordInURL = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)//[^:]*:.+@|(password|token|secret|key)=[^&]`)
+	})
+	bracedPlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })
 )
 
 func storeForClients(url string) (string, error) {
@@ -51,7 +54,7 @@ func storeForClients(url string) (string, error) {
 		file, err := pathForClients(file)
 		return "sqlite:" + file, err
 	}
-	if passwordInURL.MatchString(bracedPlaceholder.ReplaceAllString(url, "")) {
+	if passwordInURL().MatchString(bracedPlaceholder().ReplaceAllString(url, "")) {
 		return "", errors.New("the URL has a password, which would show in the client's file and in the list of processes; " +
 			"put it under store: in a configuration file that only you can read, and give --config")
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mcpcert/mcpcert/cmd/mcpcert/internal/clients"
 )
@@ -35,12 +36,14 @@ func (a *app) printRemoteAdvice(servers []clients.Server, program string, urls [
 	}
 }
 
-var otherScheme = regexp.MustCompile(`(?i)^(wss?|unix|pipe)://`)
+var otherScheme = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(wss?|unix|pipe)://`)
+})
 
 func (a *app) adviseOnRemote(s clients.Server, program, address string) {
 	title := serverTitle(s)
 	switch {
-	case otherScheme.MatchString(s.URL):
+	case otherScheme().MatchString(s.URL):
 		a.sayLine("%s cannot be recorded: the proxy stands in front of http and https URLs only.", title)
 		return
 	case localPort(s.URL) != "":
@@ -64,21 +67,27 @@ const hiddenURL = "URL"
 
 var (
 	// plainURL has no user, placeholder or odd character before its query.
-	plainURL = regexp.MustCompile(`^(?i:https?)://[\w.:\[\]-]+(/[\w./~-]*)?$`)
+	plainURL = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?i:https?)://[\w.:\[\]-]+(/[\w./~-]*)?$`)
+	})
 	// urlPath finds the path even where a placeholder keeps the URL from being parsed.
-	urlPath = regexp.MustCompile(`^(?i:https?)://[^/?#]*(/[\w./~-]*)?(?:[?#][^@]*)?$`)
+	urlPath = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?i:https?)://[^/?#]*(/[\w./~-]*)?(?:[?#][^@]*)?$`)
+	})
 	// plainSegment is a few words or a version. Hosted servers often have a key as a part of the path.
-	plainSegment = regexp.MustCompile(`^(([a-z]{1,15}|v?\d{1,4}[a-z]{0,5}\d?)([._-]|$)){0,4}$`)
+	plainSegment = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(([a-z]{1,15}|v?\d{1,4}[a-z]{0,5}\d?)([._-]|$)){0,4}$`)
+	})
 )
 
 // showableURL returns a URL and its path, each replaced by a word for it if it may hold a secret.
 func showableURL(text string) (whole, path string) {
-	found := urlPath.FindStringSubmatch(text)
-	mayBeKey := func(segment string) bool { return !plainSegment.MatchString(segment) }
+	found := urlPath().FindStringSubmatch(text)
+	mayBeKey := func(segment string) bool { return !plainSegment().MatchString(segment) }
 	if found == nil || slices.ContainsFunc(strings.Split(found[1], "/"), mayBeKey) {
 		return hiddenURL, "/PATH (with the path of " + hiddenURL + ")"
 	}
-	if !plainURL.MatchString(text) || withoutSecrets(text) != text {
+	if !plainURL().MatchString(text) || withoutSecrets(text) != text {
 		return hiddenURL, found[1]
 	}
 	return text, found[1]

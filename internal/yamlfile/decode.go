@@ -177,7 +177,7 @@ func (n *Node) decodeScalar(v reflect.Value) error {
 		v.SetInt(whole)
 	case v.CanFloat():
 		number, err := strconv.ParseFloat(text, v.Type().Bits())
-		if err != nil || !decimal.MatchString(text) {
+		if err != nil || !decimal().MatchString(text) {
 			return n.MustBe("a number")
 		}
 		v.SetFloat(number)

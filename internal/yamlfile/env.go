@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // EnvText is text that may name variables of the environment, as ${NAME} or ${NAME:-default}; $${ stands for ${.
@@ -14,12 +15,14 @@ type EnvText struct {
 	Text string // as it was written
 }
 
-var variable = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\})?`)
+var variable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)(:-[^}]*)?\})?`)
+})
 
 // DecodeYAML implements Decoder.
 func (t *EnvText) DecodeYAML(n *Node) error {
 	t.Position = n.Position
-	if slices.Contains(variable.FindAllString(n.Text, -1), "${") {
+	if slices.Contains(variable().FindAllString(n.Text, -1), "${") {
 		return n.Errorf("%.60q: write a variable as ${NAME} or ${NAME:-default}, and a plain ${ as $${", n.Key)
 	}
 	return n.Decode(&t.Text)
@@ -27,7 +30,7 @@ func (t *EnvText) DecodeYAML(n *Node) error {
 
 // Expand returns the text with its variables' values. A variable that is not set and has no default is an error.
 func (t EnvText) Expand() (text string, err error) {
-	text = variable.ReplaceAllStringFunc(t.Text, func(use string) string {
+	text = variable().ReplaceAllStringFunc(t.Text, func(use string) string {
 		if strings.HasSuffix(use, "${") {
 			return "${"
 		}

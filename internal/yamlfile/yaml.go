@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -63,7 +64,7 @@ func (r *resolver) resolve(y *yaml.Node, key string, depth int) (n *Node, err er
 	r.size += 1 + len(y.Value)/64
 	n = &Node{Position: r.at(y), Key: key}
 	switch {
-	case y.Style&yaml.TaggedStyle != 0 && !plainTag.MatchString(y.Tag):
+	case y.Style&yaml.TaggedStyle != 0 && !plainTag().MatchString(y.Tag):
 		err = n.Errorf("the tag %.40s means nothing here; put text that starts with ! in quotes", y.Tag)
 	case y.Kind == yaml.SequenceNode:
 		err = r.items(n, y, depth+1)
@@ -149,8 +150,12 @@ func merge(object *Node, maps []*Node, seen keySet) error {
 }
 
 var (
-	plainTag = regexp.MustCompile(`^!!(str|int|float|bool|null|seq|map)$`)
-	decimal  = regexp.MustCompile(`^[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?$`)
+	plainTag = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^!!(str|int|float|bool|null|seq|map)$`)
+	})
+	decimal = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?$`)
+	})
 )
 
 func scalarKind(y *yaml.Node) Kind {
@@ -163,7 +168,7 @@ func scalarKind(y *yaml.Node) Kind {
 	case "true", "True", "TRUE", "false", "False", "FALSE":
 		return Bool
 	}
-	if decimal.MatchString(y.Value) {
+	if decimal().MatchString(y.Value) {
 		return Number
 	}
 	return Text

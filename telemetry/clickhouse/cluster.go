@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 )
@@ -24,18 +25,18 @@ type Cluster struct {
 	Nodes []string `yaml:"nodes"`
 }
 
-var keeperPath = regexp.MustCompile(`^(/[\w{}.-]+)+$`)
+var keeperPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/[\w{}.-]+)+$`) })
 
 // Validate reports the first setting that cannot be right.
 func (c Cluster) Validate() error {
 	switch {
 	case c.Name == "" && (c.Replicated || c.KeeperPath != "" || len(c.Nodes) > 0):
 		return errors.New("the cluster has no name")
-	case c.Name != "" && !plainName.MatchString(c.Name):
+	case c.Name != "" && !plainName().MatchString(c.Name):
 		return fmt.Errorf("the cluster's name, %q, may have only letters, digits, _ and -", c.Name)
 	case c.KeeperPath != "" && !c.Replicated:
 		return errors.New("the cluster has a keeper_path, but is not replicated")
-	case c.KeeperPath != "" && (!keeperPath.MatchString(c.KeeperPath) || !strings.Contains(c.KeeperPath, "{shard}")):
+	case c.KeeperPath != "" && (!keeperPath().MatchString(c.KeeperPath) || !strings.Contains(c.KeeperPath, "{shard}")):
 		return fmt.Errorf("the cluster's keeper_path, %q, is not like /clickhouse/tables/{shard}", c.KeeperPath)
 	}
 	for i, node := range c.Nodes {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -31,8 +32,12 @@ type found struct {
 }
 
 var (
-	clusterInEngine   = regexp.MustCompile(`^Distributed\('([\w-]+)'`)
-	retentionInEngine = regexp.MustCompile(`TTL .*toIntervalSecond\((\d+)\)`)
+	clusterInEngine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^Distributed\('([\w-]+)'`)
+	})
+	retentionInEngine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`TTL .*toIntervalSecond\((\d+)\)`)
+	})
 )
 
 func (s *store) inspect(ctx context.Context) (f found, err error) {
@@ -58,10 +63,10 @@ func (f *found) note(name, comment, engine string) {
 	switch name {
 	case "spans", "spans_local":
 		f.spans = f.spans || name == "spans"
-		if match := clusterInEngine.FindStringSubmatch(engine); match != nil {
+		if match := clusterInEngine().FindStringSubmatch(engine); match != nil {
 			f.cluster = match[1]
 		}
-		if match := retentionInEngine.FindStringSubmatch(engine); match != nil {
+		if match := retentionInEngine().FindStringSubmatch(engine); match != nil {
 			f.retention, _ = time.ParseDuration(match[1] + "s")
 		}
 		fallthrough

@@ -11,6 +11,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -43,7 +44,9 @@ func (s *server) address() string {
 }
 
 // plainName is what a database or a cluster may be called. Statements that create tables take no bound values.
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]*$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]*$`)
+})
 
 // errMalformed repeats nothing of the URL: in one that cannot be read, any part may be the password.
 var errMalformed = errors.New("the store's URL is not like clickhouse://user:password@host:9000/database " +
@@ -73,7 +76,7 @@ func parseURL(text string) (*server, error) {
 		return nil, errors.New("the store's URL has a ca_file, but secure=false")
 	}
 	s.options, s.database = *options, cmp.Or(strings.TrimSuffix(options.Auth.Database, "/"), defaultDatabase)
-	if !plainName.MatchString(s.database) {
+	if !plainName().MatchString(s.database) {
 		return nil, errors.New("the database in the store's URL may have only letters, digits, _ and - in its name")
 	}
 	s.options.Addr = nil
@@ -92,10 +95,12 @@ func parseURL(text string) (*server, error) {
 // someHost stands in for a URL's hosts, since net/url reads no list of them.
 const someHost = "hosts.invalid"
 
-var urlParts = regexp.MustCompile(`^((?i:clickhouse|https?)://(?:[^/?#]*@)?)([^/?#@]+)([/?][^#@]*)?$`)
+var urlParts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((?i:clickhouse|https?)://(?:[^/?#]*@)?)([^/?#@]+)([/?][^#@]*)?$`)
+})
 
 func splitURL(text string) (u *url.URL, hosts []string, err error) {
-	parts := urlParts.FindStringSubmatch(strings.TrimSpace(text))
+	parts := urlParts().FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return nil, nil, errMalformed
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -12,16 +13,22 @@ const digitSeparators = " .-\u00a0\u2009\u202f\u2010\u2011\u2012\u2013"
 
 const fewestPhoneDigits, mostPhoneDigits = 7, 15
 
-// shape compiles the start of a text, in which _ stands for a separator.
-func shape(pattern string) *regexp.Regexp {
+// shape matches the start of a text, in which _ stands for a separator. It is compiled at its first use.
+func shape(pattern string) func() *regexp.Regexp {
 	separator := "[" + strings.Replace(digitSeparators, "-", `\-`, 1) + "]"
-	return regexp.MustCompile("^(?:" + strings.ReplaceAll(pattern, "_", separator) + ")")
+	return sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("^(?:" + strings.ReplaceAll(pattern, "_", separator) + ")")
+	})
 }
 
 var (
-	cardShapes = []*regexp.Regexp{shape(`\d{4}(_\d{4}){3}_\d{3}`), shape(`\d{4}(_\d{4}){3}|\d{4}_\d{6}_\d{4,5}|\d{12,19}`)}
+	cardShapes = []func() *regexp.Regexp{
+		shape(`\d{4}(_\d{4}){3}_\d{3}`), shape(`\d{4}(_\d{4}){3}|\d{4}_\d{6}_\d{4,5}|\d{12,19}`),
+	}
 	// issued are the first digits and the lengths that the card networks use.
-	issued = regexp.MustCompile(`^((2[2-7]|[3-6]\d)\d{14}|3[47]\d{13}|3[0689]\d{12})$`)
+	issued = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^((2[2-7]|[3-6]\d)\d{14}|3[47]\d{13}|3[0689]\d{12})$`)
+	})
 
 	northAmerican = shape(`(1_?)?\(\d{3}\)_?\d{3}_?\d{4}|(1_)?\d{3}_\d{3}_\d{4}`)
 	// national starts with a trunk's 0, as in 020 7946 0958, (02) 9876 5432 and 06 12 34 56 78.
@@ -97,14 +104,14 @@ func cardLength(text string, h hint) int {
 		return 0
 	}
 	for _, form := range cardShapes {
-		written := form.FindString(text)
+		written := form().FindString(text)
 		digits := digitsOf(written)
 		if written == "" || !endsAt(text, len(written)) || !passesLuhn(digits) {
 			continue
 		}
 		const usual = 16
 		grouped := written != digits
-		if h == cardHint || grouped && issued.MatchString(upTo(digits, usual)) || h != idHint && issued.MatchString(digits) {
+		if h == cardHint || grouped && issued().MatchString(upTo(digits, usual)) || h != idHint && issued().MatchString(digits) {
 			return len(written)
 		}
 	}
@@ -121,15 +128,15 @@ func passesLuhn(digits string) bool {
 }
 
 func (p *personal) phoneLength(text string, h hint) int {
-	if h != phoneHint && !p.mayBePhone(text) || date.MatchString(text) {
+	if h != phoneHint && !p.mayBePhone(text) || date().MatchString(text) {
 		return 0
 	}
 	sign := len(text) - len(strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(text, "+"), "%2B"), "%2b"))
 	international := sign > 0 || strings.HasPrefix(text, "(+")
-	length := len(northAmerican.FindString(text[sign:]))
+	length := len(northAmerican().FindString(text[sign:]))
 	shaped := length > 0
 	if !shaped || international && text[sign] != '1' {
-		length, shaped = groupsLength(text[sign:]), national.MatchString(text)
+		length, shaped = groupsLength(text[sign:]), national().MatchString(text)
 	}
 	written := text[:sign+length]
 	digits := len(digitsOf(text[sign : sign+length]))
@@ -139,7 +146,7 @@ func (p *personal) phoneLength(text string, h hint) int {
 	case h == phoneHint:
 		p.rememberPhone(written)
 		return len(written)
-	case decimal.MatchString(written) && !dotted.MatchString(written):
+	case decimal().MatchString(written) && !dotted().MatchString(written):
 	case international && digits >= fewestAbroad && text[sign] != '0',
 		h != idHint && (shaped && digits >= fewestAtHome || slices.Contains(p.phones, phone.canonical(written))):
 		return len(written)
@@ -155,7 +162,7 @@ func (p *personal) mayBePhone(text string) bool {
 	case text[0] == '0' && first > 1:
 		return text[1] != '0' || byteAt(text, 2) > '0'
 	case text[0] == '1' && first == 1:
-		return northAmerican.MatchString(text)
+		return northAmerican().MatchString(text)
 	default:
 		return first >= fewestPhoneDigits && len(p.phones) > 0
 	}
@@ -165,7 +172,7 @@ func (p *personal) mayBePhone(text string) bool {
 func groupsLength(text string) (length int) {
 	const whole = 10
 	for digits, last := 0, 0; ; {
-		next := group.FindString(text[length:])
+		next := group().FindString(text[length:])
 		first, _ := utf8.DecodeRuneInString(next)
 		count := len(digitsOf(next))
 		if next == "" || length == 0 && first != '(' && !isDigit(next[0]) {

@@ -143,7 +143,7 @@ func TestNoCutLeavesTheStartOfAPersonalValue(t *testing.T) {
 			if left := WithoutTokens(got); strings.Contains(left, "zed") || strings.Contains(left, "41") {
 				t.Fatalf("%s\nbecame %s", whole[:end], got)
 			}
-			for _, token := range tokenForm.FindAllString(got, -1) {
+			for _, token := range tokenForm().FindAllString(got, -1) {
 				if !strings.Contains(known, token) {
 					t.Fatalf("%s\nhas the token of half a value: %s", whole[:end], got)
 				}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -86,7 +87,9 @@ func (k kind) inValue(r rune) bool {
 	return '0' <= r && r <= '9' || strings.ContainsRune(digitSeparators+"+()/", r)
 }
 
-var tokenForm = regexp.MustCompile(fmt.Sprintf(`\[(EMAIL|PHONE|CARD):([a-z2-7]{%d}):[a-z2-7]{%d}\]`, idLength, macLength))
+var tokenForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(fmt.Sprintf(`\[(EMAIL|PHONE|CARD):([a-z2-7]{%d}):[a-z2-7]{%d}\]`, idLength, macLength))
+})
 
 // token is one that was recorded.
 type token struct {
@@ -96,7 +99,7 @@ type token struct {
 
 // cutToken is strings.Cut at the first token.
 func cutToken(text string) (before string, t token, after string, found bool) {
-	at := tokenForm.FindStringSubmatchIndex(text)
+	at := tokenForm().FindStringSubmatchIndex(text)
 	if at == nil {
 		return text, t, "", false
 	}
@@ -104,9 +107,9 @@ func cutToken(text string) (before string, t token, after string, found bool) {
 }
 
 // HasToken reports whether a personal value in text was turned into a token.
-func HasToken(text string) bool { return tokenForm.MatchString(text) }
+func HasToken(text string) bool { return tokenForm().MatchString(text) }
 
 // WithoutTokens returns text with each token hidden as a secret is.
 func WithoutTokens(text string) string {
-	return tokenForm.ReplaceAllLiteralString(text, telemetry.Redacted)
+	return tokenForm().ReplaceAllLiteralString(text, telemetry.Redacted)
 }

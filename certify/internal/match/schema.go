@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -115,13 +116,15 @@ func (s *Schema) Fit(v Value) (telemetry.Fact, string) {
 }
 
 // readsText matches the keywords that a token could satisfy where its value would not.
-var readsText = regexp.MustCompile(`"(pattern|patternProperties|format|minLength|maxLength|not|oneOf|if)":`)
+var readsText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(pattern|patternProperties|format|minLength|maxLength|not|oneOf|if)":`)
+})
 
 // fitTokens puts back the values that the schema itself names. A miss may be a token's fault, so it proves nothing.
 func (s *Schema) fitTokens(v Value) telemetry.Fact {
 	written := s.String()
 	v = valueOf(v.keys.Reveal(v.tokens, written), nil)
-	if v.tokens != "" && readsText.MatchString(written) {
+	if v.tokens != "" && readsText().MatchString(written) {
 		return telemetry.NotKnown
 	}
 	v.tokens = ""

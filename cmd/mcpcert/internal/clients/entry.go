@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpcert/mcpcert/internal/didyoumean"
 )
@@ -149,10 +150,12 @@ func isMcpcert(command, program string) bool {
 	return strings.HasPrefix(name(command), "mcpcert") || name(command) == name(program)
 }
 
-var placeholder = regexp.MustCompile(`\$\{[^}]*\}|\$[A-Za-z_]\w*`)
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{[^}]*\}|\$[A-Za-z_]\w*`)
+})
 
 // HasPlaceholder reports whether a client may put a variable's value into text.
-func HasPlaceholder(text string) bool { return placeholder.MatchString(text) }
+func HasPlaceholder(text string) bool { return placeholder().MatchString(text) }
 
 // isCommandLine tells "npx -y server", which some clients split and the proxy does not, from a path with spaces.
 func isCommandLine(command string) bool {
@@ -160,7 +163,7 @@ func isCommandLine(command string) bool {
 		info, err := os.Stat(path)
 		return err == nil && !info.IsDir()
 	}
-	words := strings.Fields(placeholder.ReplaceAllString(command, "/_"))
+	words := strings.Fields(placeholder().ReplaceAllString(command, "/_"))
 	if len(words) < 2 || isFile(command) {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Flags are flags of the proxy, by their names without dashes.
@@ -79,12 +80,12 @@ func (f *front) values() Flags {
 	return values
 }
 
-var absolutePath = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`)
+var absolutePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([A-Za-z]:)?[/\\]`) })
 
 // wrappedAs knows Wrap's own work by its shape, whatever the program was called then.
 func (f *front) wrappedAs(name, command string) bool {
-	return absolutePath.MatchString(command) && f.command > f.end && len(f.flags) > 0 &&
-		f.flags[0].name == "server" && f.flags[0].value == name && absolutePath.MatchString(f.values()["data"])
+	return absolutePath().MatchString(command) && f.command > f.end && len(f.flags) > 0 &&
+		f.flags[0].name == "server" && f.flags[0].value == name && absolutePath().MatchString(f.values()["data"])
 }
 
 // serverFlag names a server. Its spelling holds the one fact that a wrapped entry would otherwise lose: whether it had

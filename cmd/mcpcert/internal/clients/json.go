@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 )
@@ -40,11 +41,13 @@ func jsonNode(value *hujson.Value) *node {
 	return n
 }
 
-var hujsonError = regexp.MustCompile(`(?s)^hujson: line (\d+), column (\d+): (.*)`)
+var hujsonError = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^hujson: line (\d+), column (\d+): (.*)`)
+})
 
 // jsonError never quotes a value, which may be a secret.
 func jsonError(err error, text string) error {
-	parts := hujsonError.FindStringSubmatch(err.Error())
+	parts := hujsonError().FindStringSubmatch(err.Error())
 	if parts == nil {
 		return fmt.Errorf("1: not valid JSON: %w", err)
 	}

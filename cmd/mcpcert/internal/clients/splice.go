@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // edit puts text in place of a span. Each way of adding here has a way of dropping that undoes it to the byte.
@@ -48,7 +49,9 @@ func quoteAll(words []string) (quoted []string) {
 }
 
 // inGap finds what can stand between two values besides white space.
-var inGap = regexp.MustCompile(`,|(?://|#)[^\n]*|/\*(?s:.*?)\*/`)
+var inGap = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`,|(?://|#)[^\n]*|/\*(?s:.*?)\*/`)
+})
 
 // comments returns the gap between two values without its comma, or "" if it holds no comment.
 func (d document) comments(start, end int) string {
@@ -59,7 +62,7 @@ func (d document) comments(start, end int) string {
 }
 
 func (d document) withoutComma(start, end int) string {
-	return inGap.ReplaceAllStringFunc(d.text[start:end], func(found string) string { return strings.TrimPrefix(found, ",") })
+	return inGap().ReplaceAllStringFunc(d.text[start:end], func(found string) string { return strings.TrimPrefix(found, ",") })
 }
 
 // lineBreakBefore returns the line end and the indentation before offset, or "" if more than that is on its line.
@@ -94,9 +97,11 @@ func (d document) dropUpTo(s span, next int) edit {
 }
 
 var (
-	restOfStatement = regexp.MustCompile(`^[^\r\n]*`)
-	commaEndsLine   = regexp.MustCompile(`^([ \t]*,[ \t]*(?:(?://|#)[^\r\n]*)?)\r?\n`)
-	endOfLine       = regexp.MustCompile(`^(?:\r?\n|$)`)
+	restOfStatement = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\r\n]*`) })
+	commaEndsLine   = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([ \t]*,[ \t]*(?:(?://|#)[^\r\n]*)?)\r?\n`)
+	})
+	endOfLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\r?\n|$)`) })
 )
 
 // addMember puts a key with its value after a member, spelt and laid out like it.
@@ -110,10 +115,10 @@ func (d document) addMember(after *member, key, value string) edit {
 	}
 	text, rest := d.text[after.start:after.name.start]+key+colon+value, d.text[after.end:]
 	if after.statement {
-		at := after.end + len(restOfStatement.FindString(rest))
+		at := after.end + len(restOfStatement().FindString(rest))
 		return insert(at, d.lineAfter(after, at)+text)
 	}
-	if found := commaEndsLine.FindStringSubmatch(rest); found != nil {
+	if found := commaEndsLine().FindStringSubmatch(rest); found != nil {
 		at := after.end + len(found[1])
 		return insert(at, d.lineAfter(after, at)+text+",")
 	}
@@ -135,7 +140,7 @@ func (d document) dropMember(m *member) edit {
 	lineBreak := d.lineBreakBefore(m.start)
 	rest, comma := strings.CutPrefix(d.text[m.end:], ",")
 	switch {
-	case lineBreak != "" && (m.statement || comma) && endOfLine.MatchString(rest):
+	case lineBreak != "" && (m.statement || comma) && endOfLine().MatchString(rest):
 		return remove(m.start-len(lineBreak), len(d.text)-len(rest))
 	case m.statement:
 		return remove(m.start, m.end)

@@ -34,5 +34,5 @@ func (d document) hasComments(m *member) bool {
 	for _, item := range m.value.items {
 		gaps, from = gaps+d.comments(from, item.start), item.end
 	}
-	return inGap.MatchString(gaps + d.comments(from, m.value.end-1))
+	return inGap().MatchString(gaps + d.comments(from, m.value.end-1))
 }
