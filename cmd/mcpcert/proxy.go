@@ -75,6 +75,7 @@ type recording struct {
 	spool    *spool
 	recorder *recorder.Recorder
 	metrics  *metrics.Metrics // nil with no --admin
+	rest     *rest
 	settings recorder.Options
 	options  proxy.Options
 }
@@ -89,11 +90,13 @@ func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, er
 	if r.spool, err = a.startSpool(ctx); err != nil {
 		return nil, err
 	}
-	r.options = proxy.Options{Recorder: r.newRecorder(&f.admin), PayloadLimit: options.PayloadLimit, Log: a.log}
+	r.rest = newRest(r.newRecorder(&f.admin), giveBackMemory)
+	r.options = proxy.Options{Recorder: r.rest, PayloadLimit: options.PayloadLimit, Log: a.log}
 	return r, nil
 }
 
 func (r *recording) close() {
+	r.rest.stop()
 	r.recorder.Close()
 	r.spool.Close()
 }

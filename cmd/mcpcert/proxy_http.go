@@ -73,7 +73,6 @@ func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {
 	for _, mounted := range options.Mounted {
 		a.log.Info("serving", "server", mounted.Name, "path", "/"+mounted.Name)
 	}
-	shedStartupPages()
 	server.Serve(ctx, listener)
 	return nil
 }

@@ -2,40 +2,41 @@ package main
 
 import (
 	"fmt"
+	"iter"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-// shedStartupPages lets go of the program's pages that every library touched as it started, most of which a proxy
-// never needs again. They are unchanged copies of the file, so one that is needed comes back by itself.
-func shedStartupPages() {
+// shedProgramPages lets go of the program's pages, most of which some library touched as it started and a proxy never
+// needs again. They are unchanged copies of the file, so one that is needed comes back by itself.
+func shedProgramPages() {
 	self, _ := os.Readlink("/proc/self/exe")
-	mappings, _ := os.ReadFile("/proc/self/maps")
-	for line := range strings.Lines(string(mappings)) {
-		var from, to uintptr
-		var mode string
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &mode); err != nil || !strings.HasSuffix(line, " "+self+"\n") {
-			continue
-		}
-		if mode == "r-xp" || mode == "r--p" && !relocated() {
-			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
-		}
+	mappings, _ := os.ReadFile("/proc/self/smaps")
+	for from, to := range unchangedMappings(string(mappings), self) {
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
 	}
 }
 
-// relocated reports whether a loader may have written to the program's read-only data, as it does for a build that is
-// position-independent or linked with C.
-func relocated() bool {
-	info, ok := debug.ReadBuildInfo()
-	plain := 0
-	for i := 0; ok && i < len(info.Settings); i++ {
-		switch setting := info.Settings[i]; setting.Key + "=" + setting.Value {
-		case "-buildmode=exe", "CGO_ENABLED=0":
-			plain++
+// unchangedMappings lists the read-only mappings of a file in which no page has become the process's own, whether in
+// memory or in swap. One that a loader has relocated, or that holds a debugger's breakpoint, would lose the change.
+func unchangedMappings(smaps, file string) iter.Seq2[uintptr, uintptr] {
+	return func(yield func(from, to uintptr) bool) {
+		var from, to uintptr
+		unchanged := false
+		for line := range strings.Lines(smaps) {
+			name, value, _ := strings.Cut(line, " ")
+			switch {
+			case !strings.HasSuffix(name, ":"):
+				_, err := fmt.Sscanf(name, "%x-%x", &from, &to)
+				unchanged = err == nil && strings.HasPrefix(value, "r-") && strings.HasSuffix(line, " "+file+"\n")
+			case name == "Anonymous:" || name == "Swap:":
+				unchanged = unchanged && strings.TrimSpace(value) == "0 kB"
+				if name == "Swap:" && unchanged && !yield(from, to) { // the later of the two
+					return
+				}
+			}
 		}
 	}
-	return plain < 2
 }
