@@ -12,10 +12,16 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 SINGLE_THREADED := /certify(/(grade|rules|suite|lint|tasks|report|review|generate|source.*|internal/.*))?$$
 TEST_FLAGS := -count=1 -vet=off -timeout 20m
 
-.PHONY: build test test-tools lint bench bench-scale bench-soak
+VERSION = $(shell git describe --tags --always --dirty --abbrev=12)
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: build dist test test-tools lint bench bench-scale bench-soak
 
 build:
 	CGO_ENABLED=0 go build -o mcpcert ./cmd/mcpcert
+
+dist:
+	CGO_ENABLED=0 go run ./internal/dist -version "$(VERSION)" $(PLATFORMS)
 
 # The race detector needs a C compiler. The end-to-end tests build the program themselves, which Go's test cache
 # cannot see, hence -count=1. Vetting is lint's job, and would read every dependency once more.
