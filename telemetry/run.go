@@ -18,6 +18,8 @@ type Run struct {
 	Calls    []Call     // tool calls in order of their start, with legs joined: none is Continued
 	Object   *RunObject // all its objects merged; nil when it has none
 	Notes    []Note     // its other notes, oldest first
+	// Partial says that Calls are only some of the run's, as RunQuery.MostCalls allows.
+	Partial bool
 }
 
 // RunObject is what a proxy cannot see of a run. A nil or empty field was not given, and a later object overrides
