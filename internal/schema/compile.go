@@ -43,6 +43,9 @@ func (s *Schema) compile() {
 	if s.compiled, _ = compiler.Compile(location); s.compiled == nil {
 		s.weight.Store(1) // nothing will be checked
 	} else if repeats := expandedReferences(document); repeats < unbounded && !watch.backtracks.Load() {
+		if !watch.dividesByZero.Load() {
+			s.plain = simplify(s.compiled)
+		}
 		s.weight.Store((int64(len(s.source)) + watch.patternSteps.Load()) * int64(1+repeats))
 	}
 }
@@ -53,11 +56,18 @@ type watch struct {
 	schema       *Schema
 	patternSteps atomic.Int64
 	backtracks   atomic.Bool // or may: a value can be a pattern too
+	// The library panics at such a part, and then nothing is known, whatever the other parts say.
+	dividesByZero atomic.Bool
 }
 
 func (w *watch) compileKeywords(_ *jsonschema.CompilerContext, keywords map[string]any) (jsonschema.SchemaExt, error) {
 	if format, _ := keywords["format"].(string); format == "regex" {
 		w.backtracks.Store(true)
+	}
+	if divisor, ok := keywords["multipleOf"].(json.Number); ok {
+		if rounded, _ := divisor.Float64(); rounded == 0 {
+			w.dividesByZero.Store(true)
+		}
 	}
 	return w, nil
 }

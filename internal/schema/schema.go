@@ -37,6 +37,7 @@ type Schema struct {
 
 	compiling sync.Once
 	compiled  *jsonschema.Schema // nil if it cannot be used
+	plain     *plain             // nil if only the library can apply it
 	// weight bounds the work for each byte of a value. It is 0 until the schema is compiled, and if there is no bound.
 	weight atomic.Int64
 
@@ -124,6 +125,14 @@ func (s *Schema) check(value []byte) (finding Finding) {
 	if s.compiling.Do(s.compile); s.compiled == nil {
 		return Finding{}
 	}
+	if s.proves(value) {
+		return Finding{Fits: telemetry.Yes}
+	}
+	return s.validate(value)
+}
+
+// validate asks the library.
+func (s *Schema) validate(value []byte) Finding {
 	decoded, ok := decode(value)
 	if !ok {
 		return Finding{}

@@ -150,3 +150,17 @@ func TestNestingPastTheLimitIsBrokenAndTheNextTextIsRead(t *testing.T) {
 		t.Error("the next text was not read")
 	}
 }
+
+func BenchmarkLongString(b *testing.B) {
+	for _, text := range testenv.LongTexts(256 << 10) {
+		b.Run(text.Name, func(b *testing.B) {
+			s, message := New(new(Plan), func(bool) {}), []byte(`{"text":`+text.JSON+`}`)
+			b.SetBytes(int64(len(message)))
+			for b.Loop() {
+				if s.Write(message); s.End() != Valid {
+					b.Fatal("not read")
+				}
+			}
+		})
+	}
+}

@@ -2,9 +2,9 @@ package jsonscan
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 // token reads on inside a string, a number or a literal, and returns the offset that it reached.
@@ -50,10 +50,7 @@ func (s *Scanner) token(chunk []byte, i int) int {
 var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
 
 func (s *Scanner) stringBody(chunk []byte, from int) int {
-	i := skipPlain(chunk, from)
-	for i+1 < len(chunk) && chunk[i] == '\\' && shortEscape[chunk[i+1]] {
-		i = skipPlain(chunk, i+2)
-	}
+	i := jsonstring.Skip(chunk, from)
 	s.addToKey(chunk[from:i])
 	switch {
 	case i == len(chunk):
@@ -69,24 +66,6 @@ func (s *Scanner) stringBody(chunk []byte, from int) int {
 		s.endValue(chunk, i+1)
 	}
 	return i + 1
-}
-
-// skipPlain returns the offset of the next quote, backslash or control character. Most of the traffic is long
-// strings, so it looks at eight bytes at a time.
-func skipPlain(chunk []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(chunk); i += 8 {
-		word := binary.LittleEndian.Uint64(chunk[i:])
-		// Subtracting borrows from the high bit of a byte that is too small; the lowest such byte is a true find.
-		special := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones) | (word - ' '*ones)) &^ word & highs
-		if special != 0 {
-			return i + bits.TrailingZeros64(special)/8
-		}
-	}
-	for i < len(chunk) && chunk[i] != '"' && chunk[i] != '\\' && chunk[i] >= ' ' {
-		i++
-	}
-	return i
 }
 
 func (s *Scanner) addToKey(part []byte) {

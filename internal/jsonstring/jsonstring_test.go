@@ -1,0 +1,26 @@
+package jsonstring
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"testing"
+)
+
+func TestSkipStopsWhereTheGrammarDoes(t *testing.T) {
+	contents := regexp.MustCompile(`^([^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*`)
+	sound := []string{"a", "u", " ", "!", "#", "]", "some plain words", "é", "\xa2", "\xdc", `\"`, `\\`, `\n`, `\/`, `\u00eF`}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		text := ""
+		for range random.IntN(100) {
+			if text += sound[random.IntN(len(sound))]; random.IntN(40) == 0 {
+				text += []string{"", `"`, `\`, `\u`, `\u123`}[random.IntN(5)] + string([]byte{byte(random.IntN(256))})
+			}
+		}
+		text = text[:len(text)-random.IntN(min(len(text), 6)+1)]
+		want := 1 + len(contents.FindString(text))
+		if got, inBytes := Skip(`"`+text, 1), Skip([]byte(`"`+text), 1); got != want || inBytes != want {
+			t.Fatalf("%q: got %d and %d, want %d", text, got, inBytes, want)
+		}
+	}
+}
