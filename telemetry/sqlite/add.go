@@ -11,11 +11,12 @@ import (
 type arrival struct {
 	run       string
 	calls     []*telemetry.Call
-	described bool // it brings a run object
+	described bool     // it brings a run object
+	old       []oldRow // the rows that the id has so far
 }
 
 func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
-	return s.wrap("write to", s.change(ctx, func(t *txn) error {
+	err := s.change(ctx, func(t *txn) error {
 		if err := s.inPlace(); err != nil {
 			return err
 		}
@@ -27,17 +28,20 @@ func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
 				return err
 			}
 		}
-		a := adder{txn: t}
-		if err := t.scan(`SELECT coalesce(max(id), 0) FROM bodies`, nil, &a.lastBody); err != nil {
-			return err
-		}
-		for _, arrived := range byRun(batch) {
-			if err := a.addToRun(arrived); err != nil {
-				return err
-			}
-		}
-		return nil
-	}))
+		return t.addToRuns(byRun(batch))
+	})
+	if err == nil && len(batch.Calls) < busyBatch {
+		s.shrink(ctx)
+	}
+	return s.wrap("write to", err)
+}
+
+// busyBatch is how many calls a batch has when the next is likely to follow soon.
+const busyBatch = 100
+
+// shrink lets go of the writer's cache of pages, which a quiet proxy would hold for hours.
+func (s *store) shrink(ctx context.Context) {
+	_, _ = s.writer.ExecContext(ctx, "PRAGMA shrink_memory") // the batch is in, whatever comes of this
 }
 
 // claim notes the batch's name, and reports whether it is new. A batch with no name is always new.
@@ -78,21 +82,24 @@ func byRun(batch *telemetry.Batch) (arrivals []*arrival) {
 	return arrivals
 }
 
-// adder writes calls. Its statements say OR FAIL, which spares SQLite a journal for each: any error undoes the whole
-// batch anyway.
-type adder struct {
-	*txn
-	lastBody int64
+func (t *txn) addToRuns(arrivals []*arrival) error {
+	if len(arrivals) == 0 {
+		return nil
+	}
+	b, err := newBundler(t)
+	if err == nil {
+		err = t.loadOldRows(arrivals)
+	}
+	for i := 0; i < len(arrivals) && err == nil; i++ {
+		err = b.addToRun(arrivals[i])
+	}
+	return err
 }
 
-// addToRun reads none of the calls that the run already has, so a long run costs no more a call than a short one.
-func (a *adder) addToRun(arrived *arrival) error {
-	outline, old, err := a.loadOutline(arrived.run)
-	if err != nil {
-		return err
-	}
+func (b *bundler) addToRun(arrived *arrival) error {
+	outline := outlineOf(arrived)
 	if arrived.described {
-		notes, err := a.notesOfRun(arrived.run)
+		notes, err := b.notesOfRun(arrived.run)
 		if err != nil {
 			return err
 		}
@@ -105,58 +112,25 @@ func (a *adder) addToRun(arrived *arrival) error {
 	for _, call := range arrived.calls {
 		outline.Add(call)
 	}
-	rows, err := a.saveOutline(outline, old)
+	rows, err := b.saveOutline(outline, arrived.old)
 	if err != nil {
 		return err
 	}
+	owned := make(map[fold.Owner][]keyed, len(rows))
 	for _, call := range arrived.calls {
-		if !outline.Counts(call) {
-			continue
+		if outline.Counts(call) {
+			owner := outline.Owner(fold.Owner{Agent: call.Agent, Release: call.Release})
+			owned[owner] = append(owned[owner], keyed{keyOf(call), call})
 		}
-		if err := a.addCall(rows[outline.Owner(fold.Owner{Agent: call.Agent, Release: call.Release})], call); err != nil {
+	}
+	add := b.insert
+	if len(arrived.old) == 0 {
+		add = b.write
+	}
+	for owner, calls := range owned {
+		if err := add(rows[owner], inOrder(calls)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (a *adder) addCall(run *runRow, call *telemetry.Call) error {
-	start := nanos(call.Start)
-	when := start
-	if start == noTime {
-		when = nanos(run.Start)
-	}
-	n, err := a.affect(`INSERT OR FAIL INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT DO NOTHING`,
-		run.id, start, int64(call.Position), call.SpanID[:], call.IsToolCall(), pack(facts, call), when,
-		!call.ImportedAt.IsZero(), call.Server, call.Tool, string(call.Outcome), fold.Failed(call),
-		measured(call.Duration, call.Timed), call.TraceID[:], a.lastBody+1)
-	if err != nil {
-		return err
-	}
-	if n == 0 {
-		return a.addAgain(run, call)
-	}
-	a.lastBody++
-	_, err = a.exec(`INSERT OR FAIL INTO bodies VALUES (?, ?, ?, ?)`,
-		a.lastBody, pack(details, call), call.Arguments.JSON, call.Result.JSON)
-	return err
-}
-
-// addAgain keeps the better of two records of a span.
-func (a *adder) addAgain(run *runRow, call *telemetry.Call) error {
-	const thisSpan = ` FROM calls WHERE (run, start, position, span) = (?, ?, ?, ?)`
-	key := []any{run.id, nanos(call.Start), call.Position, call.SpanID[:]}
-	var packed string
-	if err := a.scan(`SELECT facts`+thisSpan, key, &packed); err != nil {
-		return err
-	}
-	var kept telemetry.Call
-	if err := unpack(facts, packed, &kept); err != nil || !fold.Supersedes(call, &kept) {
-		return err
-	}
-	if _, err := a.exec(`DELETE`+thisSpan, key...); err != nil {
-		return err
-	}
-	return a.addCall(run, call)
 }

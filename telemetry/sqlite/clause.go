@@ -32,6 +32,11 @@ func (c clause) and(applies bool, condition string, args ...any) clause {
 // equal appends the condition that a column has a value, unless the value is empty.
 func (c clause) equal(column, value string) clause { return c.and(value != "", column+" = ?", value) }
 
+// holds appends the condition that a request of bundle c has a value, unless the value is empty.
+func (c clause) holds(column, value string) clause {
+	return c.and(value != "", "iif(c.body < 0, instr("+column+", ?), "+column+" = ?)", (&set{value}).text(), value)
+}
+
 // labelled is the condition on the labels and source of a run or a note, as r.
 func labelled(f *telemetry.Filter) clause {
 	return sqlOf("1").equal("r.agent", f.Agent).equal("r.release", f.Release).equal("r.run", f.Run).
@@ -49,8 +54,11 @@ func runsOf(f *telemetry.Filter) clause {
 	if f.Release != "" && (!f.Since.IsZero() || !f.Until.IsZero()) {
 		where = where.then("OR r.source = ?", string(telemetry.Suite))
 	}
-	return where.then(")").
-		and(f.Server != "", "EXISTS (SELECT 1 FROM calls c WHERE c.run = r.id AND c.tool_call AND c.server = ?)", f.Server)
+	if where = where.then(")"); f.Server == "" {
+		return where
+	}
+	return where.then("AND EXISTS (SELECT 1 FROM calls c WHERE c.run = r.id AND c.tool_call").
+		holds("c.server", f.Server).then(")")
 }
 
 // runsTable names runs r with the index that suits the filter. SQLite has no statistics to choose by.
@@ -61,8 +69,9 @@ func runsTable(f *telemetry.Filter) string {
 	return "runs r"
 }
 
-// matching is fold.Matches as a condition on calls c.
+// matching is true of each bundle c that has a request that fold.Matches, and of some others.
 func matching(m *telemetry.CallMatch) clause {
-	return sqlOf("1").equal("c.tool", m.Tool).equal("c.outcome", string(m.Outcome)).and(m.Failed, "c.failed").
-		and(m.SlowerThan != 0, "c.duration > ?", int64(m.SlowerThan)).and(m.Trace.IsValid(), "c.trace = ?", m.Trace[:])
+	return sqlOf("1").holds("c.tool", m.Tool).holds("c.outcome", string(m.Outcome)).and(m.Failed, "c.failed").
+		and(m.SlowerThan != 0, "c.duration > ?", int64(m.SlowerThan)).
+		and(m.Trace.IsValid(), "instr(c.trace, ?)", m.Trace[:])
 }

@@ -24,13 +24,11 @@ func Export(ctx context.Context, path string) iter.Seq2[*telemetry.Batch, error]
 			return
 		}
 		stream(ctx, s, func(t *txn, emit func(*telemetry.Batch) error) error {
-			e := exporter{emit: emit, name: "export-" + rand.Text()}
+			e := exporter{txn: t, emit: emit, name: "export-" + rand.Text()}
 			if err := t.each(selectNotes, nil, e.note); err != nil {
 				return err
 			}
-			const calls = `SELECT ` + runColumns + `, c.facts, b.details, b.arguments, b.result
-				FROM calls c CROSS JOIN runs r ON r.id = c.run CROSS JOIN bodies b ON b.id = c.body`
-			if err := t.each(calls, nil, e.call); err != nil {
+			if err := t.each(selectBundles, nil, e.bundle); err != nil {
 				return err
 			}
 			return e.flush()
@@ -38,7 +36,10 @@ func Export(ctx context.Context, path string) iter.Seq2[*telemetry.Batch, error]
 	}
 }
 
+const selectBundles = `SELECT ` + runColumns + `, ` + bundleColumns + ` FROM calls c CROSS JOIN runs r ON r.id = c.run`
+
 type exporter struct {
+	*txn
 	emit    func(*telemetry.Batch) error
 	name    string
 	batches int
@@ -61,19 +62,20 @@ func (e *exporter) note(rows *sql.Rows) error {
 	return e.grow(len(note.Body))
 }
 
-func (e *exporter) call(rows *sql.Rows) error {
-	var call telemetry.Call
+func (e *exporter) bundle(rows *sql.Rows) error {
 	var run runRow
-	var packedFacts, packedDetails string
-	if err := scanRun(rows, &run, &packedFacts, &packedDetails, &call.Arguments.JSON, &call.Result.JSON); err != nil {
+	var b bundle
+	if err := scanRun(rows, &run, b.columns()...); err != nil {
 		return err
 	}
-	if err := unpackCall(packedFacts, packedDetails, &call); err != nil {
-		return err
+	calls, err := e.wholeCalls(b)
+	for i := 0; i < len(calls) && err == nil; i++ {
+		call := &calls[i]
+		call.Labels, call.Fallbacks = run.Labels, run.Fallbacks
+		e.batch.Calls = append(e.batch.Calls, *call)
+		err = e.grow(len(call.Arguments.JSON) + len(call.Result.JSON))
 	}
-	call.Labels, call.Fallbacks = run.Labels, run.Fallbacks
-	e.batch.Calls = append(e.batch.Calls, call)
-	return e.grow(len(call.Arguments.JSON) + len(call.Result.JSON))
+	return err
 }
 
 func (e *exporter) grow(payload int) error {

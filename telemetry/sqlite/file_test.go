@@ -195,7 +195,7 @@ func TestExpiryFreesSpaceForReuse(t *testing.T) {
 	must(t, store.Add(t.Context(), batchOf(1, runs)))
 	before := count("PRAGMA page_count")
 	must(t, store.Expire(t.Context(), day.Add(90*time.Minute)))
-	for _, table := range []string{"runs", "calls", "bodies", "batches"} {
+	for _, table := range []string{"runs", "calls", "blocks", "batches"} {
 		if n := count("SELECT count(*) FROM " + table); n != 0 {
 			t.Errorf("%d rows are left in %s", n, table)
 		}

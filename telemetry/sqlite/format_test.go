@@ -1,9 +1,11 @@
 package sqlite
 
 import (
+	"errors"
 	"iter"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,11 +73,20 @@ func schemaOf(t *testing.T, path string) (schema string) {
 	return schema
 }
 
-func TestFormat1OpensWhole(t *testing.T) {
+func readFormat1(t *testing.T) string {
 	dump, err := os.ReadFile("testdata/format1.sql")
 	must(t, err)
-	oldPath, freshPath := newPath(t), newPath(t)
-	direct(t, oldPath, string(dump)).Close()
+	return string(dump)
+}
+
+func format1(t *testing.T, dump string) string {
+	path := newPath(t)
+	direct(t, path, dump).Close()
+	return path
+}
+
+func TestFormat1OpensWhole(t *testing.T) {
+	oldPath, freshPath := format1(t, readFormat1(t)), newPath(t)
 	old, fresh := openAt(t, oldPath), openAt(t, freshPath)
 	fillAsFormat1(t, fresh)
 	wantCalls(t, old, 2)
@@ -94,6 +105,56 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if diff := cmp.Diff(contents(t, fresh), contents(t, old)); diff != "" {
 		t.Errorf("the old file's runs go on otherwise (-fresh +old):\n%s", diff)
 	}
+
+	fillAgain := func(store telemetry.Store) {
+		batch := &telemetry.Batch{}
+		for _, call := range all(t, store.Calls(t.Context(), telemetry.CallQuery{})) {
+			call.Duration++ // which makes it the better record
+			batch.Calls = append(batch.Calls, *call)
+		}
+		must(t, store.Add(t.Context(), batch))
+	}
+	fillAgain(old)
+	fillAgain(fresh)
+	if diff := cmp.Diff(contents(t, fresh), contents(t, old)); diff != "" {
+		t.Errorf("the old file's calls are replaced otherwise (-fresh +old):\n%s", diff)
+	}
+	var bodies int
+	if must(t, direct(t, oldPath).QueryRow("SELECT count(*) FROM bodies").Scan(&bodies)); bodies != 0 {
+		t.Errorf("%d bodies outlived their calls", bodies)
+	}
+}
+
+func TestRowsOfFormat1ArePicked(t *testing.T) {
+	store := openAt(t, format1(t, readFormat1(t)))
+	for want, match := range map[string]telemetry.CallMatch{
+		"get": {Tool: "get"}, "export": {Outcome: telemetry.Continued, SlowerThan: 1, Trace: trace.TraceID{1}},
+	} {
+		filter := telemetry.Filter{Server: "orders"}
+		calls := all(t, store.Calls(t.Context(), telemetry.CallQuery{Filter: filter, CallMatch: match, Last: 5}))
+		runs := all(t, store.Runs(t.Context(), telemetry.RunQuery{Filter: filter, CallMatch: match}))
+		if len(calls) != 1 || calls[0].Tool != want || len(runs) != 1 {
+			t.Errorf("%+v picks %v of %d runs, want one call to %s", match, calls, len(runs), want)
+		}
+	}
+}
+
+func TestManyMigrateAtOnce(t *testing.T) {
+	path := format1(t, readFormat1(t))
+	var group sync.WaitGroup
+	for n := range 5 {
+		group.Go(func() {
+			store, err := Open(t.Context(), path)
+			if err == nil {
+				err = errors.Join(store.Add(t.Context(), batchOf(n, 1)), store.Close())
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	wantCalls(t, openAt(t, path), 2+5)
 }
 
 func TestAMigrationIsAllOrNothing(t *testing.T) {

@@ -7,7 +7,8 @@ import (
 
 // The layouts of the packed columns. To change one is to change the format, and takes a migration.
 
-// facts is calls.facts: a call's key, and what joining and tallying read. Unpacking sets every field that it covers.
+// facts is a request's part of calls.facts: its key, and what joining and tallying read.
+// Unpacking sets every field that it covers.
 func facts(c *codec, call *telemetry.Call) {
 	c.time(&call.Start)
 	number(c, &call.Position)
@@ -31,7 +32,13 @@ func facts(c *codec, call *telemetry.Call) {
 	number(c, &call.Leg.Fingerprint)
 }
 
-// details is bodies.details: the rest of a call, but for its payloads and what its run gives it.
+// request is a request's part of blocks.requests.
+func request(c *codec, call *telemetry.Call) {
+	details(c, call)
+	c.text(&call.Arguments.JSON)
+}
+
+// details is also bodies.details: the rest of a call, but for its payloads and what its run gives it.
 func details(c *codec, call *telemetry.Call) {
 	c.bytes(call.TraceID[:])
 	c.bytes(call.ParentID[:])

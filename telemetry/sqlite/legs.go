@@ -4,46 +4,70 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
 )
 
+// eachBundle visits the bundles of a run's tool calls, in order.
+func (t *txn) eachBundle(run *runRow, visit func(*bundle) error) error {
+	const query = `SELECT ` + bundleColumns + ` FROM calls c WHERE run = ? AND tool_call ORDER BY start, position, span`
+	return t.each(query, []any{run.id}, func(rows *sql.Rows) error {
+		var b bundle
+		if err := rows.Scan(b.columns()...); err != nil {
+			return err
+		}
+		return visit(&b)
+	})
+}
+
 // loadLegs reads a run's requests, with as many of their results as the query wants.
-func (t *txn) loadLegs(row *runRow, q *telemetry.RunQuery) ([]telemetry.Call, error) {
-	const query = `SELECT c.facts, b.id, b.details, b.arguments, iif(?, '', b.result)
-		FROM calls c CROSS JOIN bodies b ON b.id = c.body` + ofRunInOrder + ` LIMIT -1 OFFSET ?`
-	var legs []telemetry.Call
-	skip, size, continued := q.SkipResults, 0, false
-	read := func(rows *sql.Rows) error {
-		legs = append(legs, telemetry.Call{})
-		leg := &legs[len(legs)-1]
-		var body int64
-		var packedFacts, packedDetails string
-		if err := rows.Scan(&packedFacts, &body, &packedDetails, &leg.Arguments.JSON, &leg.Result.JSON); err != nil {
+func (t *txn) loadLegs(row *runRow, q *telemetry.RunQuery) (legs []telemetry.Call, err error) {
+	results := resultPicker{query: q}
+	named := func(leg telemetry.Call) bool { return slices.Contains(q.ResultsOf, leg.SpanID) }
+	err = t.eachBundle(row, func(b *bundle) (err error) {
+		from := len(legs)
+		if legs, err = b.appendTo(slices.Grow(legs, b.len())); err != nil {
 			return err
 		}
-		if err := unpackCall(packedFacts, packedDetails, leg); err != nil {
+		added := legs[from:]
+		needed := !q.SkipResults && (!results.full() || results.continued || slices.ContainsFunc(added, named))
+		if err := t.complete(added, b.body, needed); err != nil {
 			return err
 		}
-		// The result of a call that goes on may be in any later request.
-		wanted := continued || slices.Contains(q.ResultsOf, leg.SpanID)
-		continued = continued || wanted && leg.Outcome == telemetry.Continued
-		switch size += len(leg.Result.JSON); {
-		case skip && wanted && !q.SkipResults:
-			return t.scan(`SELECT result FROM bodies WHERE id = ?`, []any{body}, &leg.Result.JSON)
-		case skip:
-			leg.Result.Cut = true
-		case q.ResultBytes > 0 && size >= q.ResultBytes:
-			return errEnoughResults
+		for i := range added {
+			results.pick(&added[i])
+		}
+		if fold.Enough(q, len(legs)) {
+			return errStopped
 		}
 		return nil
-	}
-	err := t.each(query, []any{skip, row.id, 0}, read)
-	if errors.Is(err, errEnoughResults) {
-		skip = true
-		err = t.each(query, []any{skip, row.id, len(legs)}, read)
+	})
+	if errors.Is(err, errStopped) {
+		err = nil
 	}
 	return legs, err
 }
 
-var errEnoughResults = errors.New("enough results were read")
+// resultPicker takes a run's legs in order, and drops the results that the query does not want.
+type resultPicker struct {
+	query     *telemetry.RunQuery
+	size      int
+	continued bool // a call whose result is wanted goes on, so the result may be in any later request
+}
+
+func (p *resultPicker) full() bool { return p.query.ResultBytes > 0 && p.size >= p.query.ResultBytes }
+
+func (p *resultPicker) pick(leg *telemetry.Call) {
+	wanted := p.continued || slices.Contains(p.query.ResultsOf, leg.SpanID)
+	p.continued = p.continued || wanted && leg.Outcome == telemetry.Continued
+	switch {
+	case p.query.SkipResults || p.full() && !wanted:
+		leg.Result = telemetry.Payload{Cut: true}
+	case p.full():
+		leg.Result.JSON = strings.Clone(leg.Result.JSON) // lets go of its neighbours
+	default:
+		p.size += len(leg.Result.JSON)
+	}
+}

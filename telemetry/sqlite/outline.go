@@ -37,50 +37,62 @@ type oldRow struct {
 
 func (r *runRow) owner() fold.Owner { return fold.Owner{Agent: r.Agent, Release: r.Release} }
 
-func (t *txn) loadOutline(id string) (*fold.Outline, []oldRow, error) {
-	whole := &fold.Outline{ID: id, Parts: map[fold.Owner]fold.Part{}}
-	var old []oldRow
-	err := t.each(`SELECT `+runColumns+`, r.present, r.outline FROM runs r WHERE r.run = ?`, []any{id},
-		func(rows *sql.Rows) error {
-			var row oldRow
-			var packed string
-			if err := scanRun(rows, &row.runRow, &row.Exists, &packed); err != nil {
-				return err
-			}
-			err := unpack(outline, packed, &row.outline)
-			whole.Common, whole.Parts[row.owner()] = row.outline.Common, row.outline.Part
-			old = append(old, row)
+// loadOldRows gives each arrival its rows. One query for them all costs far less than one for each.
+func (t *txn) loadOldRows(arrivals []*arrival) error {
+	ids := make([]string, len(arrivals))
+	for i, arrived := range arrivals {
+		ids[i] = arrived.run
+	}
+	const query = `SELECT ` + runColumns + `, r.present, r.outline, j.key
+		FROM json_each(?) j CROSS JOIN runs r INDEXED BY runs_by_name ON r.run = CAST(unhex(j.value) AS TEXT)`
+	return t.each(query, []any{hexList(ids)}, func(rows *sql.Rows) error {
+		var row oldRow
+		var packed string
+		var i int
+		if err := scanRun(rows, &row.runRow, &row.Exists, &packed, &i); err != nil {
 			return err
-		})
-	return whole, old, err
+		}
+		err := unpack(outline, packed, &row.outline)
+		arrivals[i].old = append(arrivals[i].old, row)
+		return err
+	})
+}
+
+func outlineOf(arrived *arrival) *fold.Outline {
+	whole := &fold.Outline{ID: arrived.run, Parts: map[fold.Owner]fold.Part{}}
+	for i := range arrived.old {
+		row := &arrived.old[i]
+		whole.Common, whole.Parts[row.owner()] = row.outline.Common, row.outline.Part
+	}
+	return whole
 }
 
 // saveOutline makes the rows of a run id, and the calls that they already have, agree with its outline.
-func (t *txn) saveOutline(whole *fold.Outline, old []oldRow) (map[fold.Owner]*runRow, error) {
+func (b *bundler) saveOutline(whole *fold.Outline, old []oldRow) (map[fold.Owner]*runRow, error) {
 	heads := whole.Heads()
 	heirs := map[fold.Owner]*oldRow{}
 	for i := range old {
 		row := &old[i]
-		if err := t.dropStaleImport(whole, row); err != nil {
+		if err := b.dropStaleImport(whole, row); err != nil {
 			return nil, err
 		}
 		owner := whole.Owner(row.owner())
 		head, lives := heads[owner]
 		if lives {
-			if err := t.retime(row, head.Start); err != nil {
+			if err := b.retime(row, head.Start); err != nil {
 				return nil, err
 			}
 		}
 		if lives && heirs[owner] == nil {
 			heirs[owner] = row
-		} else if err := t.dissolve(row, heirs[owner]); err != nil {
+		} else if err := b.dissolve(row, heirs[owner], head); err != nil {
 			return nil, err
 		}
 	}
 	rows := make(map[fold.Owner]*runRow, len(heads))
 	for owner, head := range heads {
 		rows[owner] = &runRow{Head: head}
-		if err := t.saveRun(rows[owner], &ownersOutline{whole.Common, whole.Parts[owner]}, heirs[owner]); err != nil {
+		if err := b.saveRun(rows[owner], &ownersOutline{whole.Common, whole.Parts[owner]}, heirs[owner]); err != nil {
 			return nil, err
 		}
 	}
@@ -104,18 +116,18 @@ func (t *txn) retime(row *oldRow, start time.Time) error {
 	return err
 }
 
-// dissolve deletes a row, and gives its calls to the heir, if there is one.
-func (t *txn) dissolve(row, heir *oldRow) error {
+// dissolve deletes a row, and gives its calls to the heir, if there is one, whose head is about to be the given one.
+func (b *bundler) dissolve(row, heir *oldRow, head fold.Head) error {
 	if heir != nil {
-		if _, err := t.exec(`UPDATE OR IGNORE calls SET run = ? WHERE run = ?`, heir.id, row.id); err != nil {
+		if err := b.move(row.id, &runRow{heir.id, head}); err != nil {
 			return err
 		}
 	}
-	_, err := t.deleteRun(row.id)
+	_, err := b.deleteRun(row.id)
 	return err
 }
 
-// deleteRun deletes a row with its calls, and returns how many those were.
+// deleteRun deletes a row with its calls, and returns how many bundles those were.
 func (t *txn) deleteRun(id int64) (int64, error) {
 	if _, err := t.exec(`DELETE FROM runs WHERE id = ?`, id); err != nil {
 		return 0, err

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // unprivileged makes modes count for the rest of a test: they do not bind root.
@@ -54,4 +56,17 @@ func TestAReadOnlyStoreCanBeRead(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAReadOnlyFileOfFormat1CanBeRead(t *testing.T) {
+	dump := readFormat1(t)
+	unprivileged(t)
+	path, fresh := format1(t, dump), openNew(t)
+	must(t, os.Chmod(path, 0o400))
+	fillAsFormat1(t, fresh)
+	old := openAt(t, path)
+	if diff := cmp.Diff(contents(t, fresh), contents(t, old)); diff != "" {
+		t.Errorf("the old file reads otherwise (-fresh +old):\n%s", diff)
+	}
+	wantError(t, old.Add(t.Context(), batchOf(2, 1)), "read-only")
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 
@@ -35,7 +34,7 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 			}
 			return nil
 		})
-		if err != nil && !errors.Is(err, errStopped) {
+		if ignoreStop(err) != nil {
 			return err
 		}
 		for _, row := range slices.Backward(newest) {
@@ -86,7 +85,7 @@ func candidates(q *telemetry.RunQuery) clause {
 	}
 	if q.CallMatch != (telemetry.CallMatch{}) {
 		query = query.then("AND EXISTS (SELECT 1 FROM calls c WHERE c.run = r.id AND c.tool_call AND (").
-			with(matching(&q.CallMatch)).then("OR c.outcome = ?))", string(telemetry.Continued))
+			with(matching(&q.CallMatch)).then("OR 1").holds("c.outcome", string(telemetry.Continued)).then("))")
 	}
 	return query.and(q.Gradable, "(r.task <> '' OR EXISTS (SELECT 1 FROM notes n WHERE n.run = r.run AND n.run <> ''))")
 }
@@ -101,8 +100,6 @@ func hexList(ids []string) string {
 	return string(text)
 }
 
-const ofRunInOrder = ` WHERE c.run = ? AND c.tool_call ORDER BY c.start, c.position, c.span`
-
 // hasCall reports whether a whole call of the run matches. Only a search for continued calls looks at legs.
 func (t *txn) hasCall(row *runRow, q *telemetry.RunQuery) (found bool, err error) {
 	check := func(call *telemetry.Call, _ int) {
@@ -110,19 +107,17 @@ func (t *txn) hasCall(row *runRow, q *telemetry.RunQuery) (found bool, err error
 	}
 	joiner := fold.Joiner{Emit: check}
 	var leg telemetry.Call
-	err = t.each(`SELECT c.facts, c.trace FROM calls c`+ofRunInOrder, []any{row.id}, func(rows *sql.Rows) error {
-		var packed string
-		if err := rows.Scan(&packed, fixed(leg.TraceID[:])); err != nil {
-			return err
-		}
-		if err := unpack(facts, packed, &leg); err != nil {
-			return err
-		}
-		if q.Outcome == telemetry.Continued {
-			check(&leg, 0)
-		}
-		if joiner.Add(&leg); found {
-			return errStopped
+	err = t.eachBundle(row, func(b *bundle) error {
+		for b.more() {
+			if err := b.next(&leg); err != nil {
+				return err
+			}
+			if q.Outcome == telemetry.Continued {
+				check(&leg, 0)
+			}
+			if joiner.Add(&leg); found {
+				return errStopped
+			}
 		}
 		return nil
 	})
@@ -150,7 +145,7 @@ func (t *txn) loadRun(row *runRow, q *telemetry.RunQuery) (*telemetry.Run, error
 	if err != nil {
 		return nil, err
 	}
-	return fold.Run(&row.Head, legs, notes)
+	return fold.RunFor(q, &row.Head, legs, notes)
 }
 
 func (s *store) Releases(ctx context.Context, filter telemetry.Filter) ([]telemetry.Release, error) {

@@ -104,7 +104,24 @@ CREATE TABLE citations (
 	PRIMARY KEY (certificate, position)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX citations_by_run ON citations (run);
+`,
+	// From format 2, a row of calls is a bundle of requests, and the rows of format 1 are read where they lie, as
+	// bundles of one. So this step takes no longer on a large file than on a small one. In a new row:
+	//   - start, position and span are the first request's, and time is the last one's;
+	//   - tool_call and imported hold for every request, and failed for any; duration is the longest;
+	//   - facts and trace have each request's in turn; server, tool and outcome are sets;
+	//   - body is negative: the id of a row of blocks, with its sign turned.
+	`
+CREATE TABLE blocks (
+	id       INTEGER PRIMARY KEY,
+	requests BLOB NOT NULL, -- details and arguments, in S2's block format
+	results  BLOB NOT NULL  -- likewise
+) STRICT;
+CREATE TRIGGER block_goes_with_calls AFTER DELETE ON calls BEGIN DELETE FROM blocks WHERE id = -old.body; END;
 `}
+
+// oldestReadable is the oldest format that can be read with no migration.
+const oldestReadable = 1
 
 var errForeign = errors.New("the file is another program's SQLite database; name another file")
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -132,6 +133,7 @@ func (s *store) openToWrite(ctx context.Context) (err error) {
 		return err
 	}
 	s.writer.SetMaxOpenConns(1)
+	s.readers.SetConnMaxIdleTime(time.Second) // a proxy reads at its start, and seldom again
 	format, err := s.format(ctx)
 	if err != nil {
 		return err
@@ -158,7 +160,7 @@ func (s *store) openToRead(ctx context.Context) (err error) {
 		return err
 	}
 	format, err := s.format(ctx)
-	if err == nil && format < len(migrations) {
+	if err == nil && format < oldestReadable {
 		return fmt.Errorf("it is read-only, and must be brought from format %d to %d; open a copy that may be written",
 			format, len(migrations))
 	}

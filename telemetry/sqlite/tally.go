@@ -30,7 +30,7 @@ func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemet
 // Crossing from SQLite to Go costs more a row than counting a call does, so a run's facts cross in pages. The first
 // page comes with the run's own row.
 const (
-	pageOfFacts = 512
+	pageOfFacts = 64 // bundles. A page of fewer legs than this is the last
 	pageStart   = `SELECT coalesce(group_concat(facts, ''), '') FROM (SELECT facts FROM calls WHERE tool_call AND`
 	pageEnd     = ` ORDER BY start, position, span LIMIT ?)`
 	firstPage   = pageStart + ` run = r.id` + pageEnd

@@ -18,6 +18,7 @@ type txn struct {
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
 	format     int
+	scratch    []byte // room to inflate a block in
 }
 
 var errReadOnly = errors.New("the file or its folder is read-only")
@@ -181,6 +182,13 @@ func drain(rows *sql.Rows, visit func(*sql.Rows) error) error {
 // errStopped unwinds a read that needs no more rows.
 var errStopped = errors.New("stopped")
 
+func ignoreStop(err error) error {
+	if errors.Is(err, errStopped) {
+		return nil
+	}
+	return err
+}
+
 // stream makes an iterator of a read. The read must return the error that emit gives it.
 func stream[T any](ctx context.Context, s *store, read func(t *txn, emit func(*T) error) error) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
@@ -192,7 +200,7 @@ func stream[T any](ctx context.Context, s *store, read func(t *txn, emit func(*T
 				return ctx.Err()
 			})
 		})
-		if err != nil && !errors.Is(err, errStopped) {
+		if ignoreStop(err) != nil {
 			yield(nil, s.wrap("read", err))
 		}
 	}
