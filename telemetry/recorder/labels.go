@@ -22,6 +22,9 @@ const unnamed = "unknown"
 
 // label makes text fit to be a label. A long one ends in a digest, so that two do not become one.
 func label(text string) string {
+	if text == "" {
+		return ""
+	}
 	text = validText(strings.TrimSpace(text))
 	if len(text) <= maxLabel {
 		return text
@@ -48,7 +51,7 @@ func readOrigin(request *telemetry.Request, flags telemetry.Labels) origin {
 	o := origin{parent: readParent(request.Traceparent)}
 	o.Labels = cleanLabels(request.Labels).Or(inMeta).Or(inHeader).Or(readHeaders(header)).Or(flags)
 	if !o.parent.IsValid() {
-		o.parent = readParent(header.Get("Traceparent"))
+		o.parent = readParent(headerValue(header, "Traceparent"))
 	}
 	if o.Agent == "" {
 		o.Agent, o.fallbacks = cmp.Or(label(request.Peers.Client.Name), unnamed), o.fallbacks|telemetry.AgentFallback
@@ -57,7 +60,7 @@ func readOrigin(request *telemetry.Request, flags telemetry.Labels) origin {
 		o.Release, o.fallbacks = cmp.Or(label(request.Peers.Client.Version), unnamed), o.fallbacks|telemetry.ReleaseFallback
 	}
 	if o.Run == "" {
-		o.Run = cmp.Or(metaConversation, headerConversation, label(header.Get("Agent-Session-Id")),
+		o.Run = cmp.Or(metaConversation, headerConversation, label(headerValue(header, "Agent-Session-Id")),
 			label(request.Conversation), readCodexThread(header))
 	}
 	if o.Run == "" && o.parent.IsValid() {
@@ -66,13 +69,21 @@ func readOrigin(request *telemetry.Request, flags telemetry.Labels) origin {
 	return o
 }
 
+// headerValue is Header.Get for a name that is in canonical form already.
+func headerValue(header http.Header, name string) string {
+	if values := header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
 func readHeaders(header http.Header) telemetry.Labels {
 	if len(header) == 0 {
 		return telemetry.Labels{}
 	}
 	return cleanLabels(telemetry.Labels{
-		Agent: header.Get("Mcpcert-Agent"), Release: header.Get("Mcpcert-Release"),
-		Run: header.Get("Mcpcert-Run"), Task: header.Get("Mcpcert-Task"),
+		Agent: headerValue(header, "Mcpcert-Agent"), Release: headerValue(header, "Mcpcert-Release"),
+		Run: headerValue(header, "Mcpcert-Run"), Task: headerValue(header, "Mcpcert-Task"),
 	})
 }
 
@@ -98,7 +109,7 @@ func readParent(traceparent string) trace.SpanContext {
 }
 
 func readCodexThread(header http.Header) string {
-	text := header.Get("X-Codex-Turn-Metadata")
+	text := headerValue(header, "X-Codex-Turn-Metadata")
 	if text == "" {
 		return ""
 	}

@@ -1,10 +1,15 @@
 package redact
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 'r': '\r', 't': '\t', 'b': '\b', 'f': '\f'}
@@ -37,20 +42,45 @@ func codeAt(text string, i int) (rune, bool) {
 }
 
 func unescape(text string) string {
-	first := strings.IndexByte(text, '\\')
-	if first < 0 {
+	if strings.IndexByte(text, '\\') < 0 {
 		return text
 	}
-	var out strings.Builder
-	out.Grow(len(text))
-	for n := first; n >= 0; n = strings.IndexByte(text, '\\') {
-		r, size := escapeAt(text, n)
-		out.WriteString(text[:n])
-		out.WriteRune(r)
-		text = text[n+size:]
+	out := make([]byte, len(text)) // no escape is shorter than what it stands for
+	at, n := 0, 0
+	for {
+		if at, n = unescapeWords(out, text, at, n); at == len(text) {
+			return unsafe.String(&out[0], n) // nothing else holds out
+		}
+		if text[at] == '\\' {
+			r, size := escapeAt(text, at)
+			at, n = at+size, n+utf8.EncodeRune(out[n:], r)
+		} else {
+			out[n] = text[at]
+			at, n = at+1, n+1
+		}
 	}
-	out.WriteString(text)
-	return out.String()
+}
+
+// unescapeWords goes on from text[at] to out[n], eight bytes at a time, up to a long escape or the last few bytes.
+func unescapeWords(out []byte, text string, at, n int) (int, int) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for at+8 < len(text) {
+		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
+		binary.LittleEndian.PutUint64(out[n:n+8], word)
+		backslashes := ((word ^ '\\'*ones) - ones) &^ word & highs // the lowest is a true find
+		if backslashes == 0 {
+			at, n = at+8, n+8
+			continue
+		}
+		plain := bits.TrailingZeros64(backslashes) / 8
+		c := shortEscapes[text[at+plain+1]]
+		if c == 0 {
+			return at + plain, n + plain
+		}
+		out[n+plain] = c
+		at, n = at+plain+2, n+plain+1
+	}
+	return at, n
 }
 
 // reescape turns edits of unescape(text) into edits of text, which starts at offset. None splits an escape.
@@ -91,6 +121,9 @@ func closingQuote(text string, open int) int {
 		}
 		if (at-before)%2 == 0 {
 			return at
+		}
+		if text[open] == '"' { // one escaped quote is seldom alone, and a search for each is slow
+			at = jsonstring.Skip(text, at+1) - 1
 		}
 	}
 }

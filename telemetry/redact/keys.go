@@ -16,18 +16,18 @@ const keyTriggers = "pass pwd secret token key auth cookie credential jwt otp cv
 
 // Keys are compared by their letters alone, in lower case, so apiKey, API_KEY and x-api-key all end in "apikey".
 var (
-	secretEndings = strings.Fields(`password passwd passphrase passcode pwd secret credential authorization auth
+	secretEndings = endingsOf(`password passwd passphrase passcode pwd secret credential authorization auth
 		jwt otp cvv cvc seedphrase recoveryphrase dbpass userpass adminpass rootpass smtppass mailpass sshpass
 		apikey accesskey secretkey privatekey signingkey encryptionkey masterkey accountkey licensekey appkey
 		applicationkey subscriptionkey sessionkey authkey clientkey servicekey rolekey adminkey sharedkey
 		accesstokens apitokens refreshtokens`)
 	// These may follow the ending: SecretString, secret_key_base, password_confirmation.
-	keyTails = strings.Fields("value string data base hash header confirmation confirm s")
+	keyTails = endingsOf("value string data base hash header confirmation confirm s")
 	// These make a token a place in a list, a piece of a model's text, or a coin.
-	plainTokens = strings.Fields(`page next prev previous continuation continue pagination paging cursor sync delta
+	plainTokens = endingsOf(`page next prev previous continuation continue pagination paging cursor sync delta
 		resume start starting progress cancellation idempotency max min per input output stop eos bos pad unk first
 		last from base quote buy sell native unexpected`)
-	plainAuthorizations = strings.Fields("prior payment return work travel")
+	plainAuthorizations = endingsOf("prior payment return work travel")
 )
 
 // longestKey is as much of a key's end as can matter.
@@ -68,8 +68,24 @@ func classifyEnding(name string) keyKind {
 	return secret
 }
 
-func ending(name string, endings []string) string {
-	for _, end := range endings {
+// endings are words in lower case, by their last letter.
+type endings ['z' - 'a' + 1][]string
+
+func endingsOf(words string) *endings {
+	var all endings
+	for word := range strings.FieldsSeq(words) {
+		same := &all[word[len(word)-1]-'a']
+		*same = append(*same, word)
+	}
+	return &all
+}
+
+// ending returns the first of the words that name, which is letters in lower case, ends in.
+func ending(name string, words *endings) string {
+	if name == "" {
+		return ""
+	}
+	for _, end := range words[name[len(name)-1]-'a'] {
 		if strings.HasSuffix(name, end) {
 			return end
 		}

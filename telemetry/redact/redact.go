@@ -42,6 +42,9 @@ func (r *Redactor) personalInJSON(text string) []edit {
 func (r *Redactor) Text(text string, cut bool) string { return r.text(text, noHint, cut) }
 
 func (r *Redactor) text(text string, h hint, cut bool) string {
+	if text == "" {
+		return ""
+	}
 	secrets := append(r.inText(text, 0), r.Rules.patterns().inText(text, 0)...)
 	return r.finish(text, secrets, cut, func(text string) []edit { return r.personal().inText(text, h, 0) })
 }
@@ -107,10 +110,9 @@ func (r *Redactor) allKnown() [2][]string {
 
 // mayRepeat reports whether text may hold a known value, under any depth of escapes.
 func (r *Redactor) mayRepeat(text string) bool {
-	const enough = 16
 	for _, values := range r.allKnown() {
 		for _, value := range values {
-			if strings.Contains(text, value[:skip(upTo(value, enough), 0, inName)]) {
+			if contains(text, value[:skip(upTo(value, telling), 0, inName)]) {
 				return true
 			}
 		}

@@ -173,7 +173,7 @@ func TestField(t *testing.T) {
 }
 
 func TestEveryKeyEndingHasATrigger(t *testing.T) {
-	for _, ending := range append([]string{"token", "cookie"}, secretEndings...) {
+	for _, ending := range append([]string{"token", "cookie"}, slices.Concat(secretEndings[:]...)...) {
 		if got := new(Redactor).JSON(`{"my_`+ending+`":"s3"}`, false); strings.Contains(got, "s3") {
 			t.Errorf("%s was let through", got)
 		}

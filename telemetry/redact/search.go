@@ -105,6 +105,9 @@ func (r *Redactor) inText(text string, nesting int) []edit {
 
 func (s *search) knownValues(values []string) {
 	for _, value := range values {
+		if !contains(s.text, upTo(value, telling)) {
+			continue
+		}
 		for at := 0; ; at += len(value) {
 			n := strings.Index(s.text[at:], value)
 			if n < 0 {

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 // trigger is a few bytes that some kind of secret cannot do without. Text is searched for all of them in one pass,
 // and looked at closely only where one is found.
@@ -40,7 +43,7 @@ func init() {
 }
 
 func (t *triggerTable) add(entry trigger) {
-	slot := &t.slots[hash(uint32(entry.text[0])<<16|uint32(entry.text[1])<<8|uint32(entry.text[2]))]
+	slot := &t.slots[hashAt(entry.text, 0)]
 	if *slot == 0 {
 		*slot = uint8(len(t.chains))
 		t.chains = append(t.chains, nil)
@@ -51,12 +54,15 @@ func (t *triggerTable) add(entry trigger) {
 // hash reads the low three bytes of window, whatever their case.
 func hash(window uint32) uint32 { return (window | 0x202020) * (0x9e3779 << 8) >> (32 - hashBits) }
 
+func hashAt(text string, at int) uint32 {
+	return hash(uint32(text[at]) | uint32(text[at+1])<<8 | uint32(text[at+2])<<16)
+}
+
 // nextTrigger returns the first trigger at or after from, or nil.
 func nextTrigger(text string, from int) (int, *trigger) {
 	for at := nextCandidate(text, from); at >= 0; at = nextCandidate(text, at+1) {
-		window := uint32(text[at])<<16 | uint32(text[at+1])<<8 | uint32(text[at+2])
-		for t := triggers.chains[triggers.slots[hash(window)]]; t != nil; t = t.next {
-			if strings.HasPrefix(text[at:], t.text) || t.anyCase && hasPrefixFold(text[at:], t.text) {
+		for t := triggers.chains[triggers.slots[hashAt(text, at)]]; t != nil; t = t.next {
+			if t.starts(text[at:]) {
 				return at, t
 			}
 		}
@@ -64,16 +70,26 @@ func nextTrigger(text string, from int) (int, *trigger) {
 	return 0, nil
 }
 
-// nextCandidate is the loop that every recorded byte passes through.
-func nextCandidate(text string, from int) int {
-	if from+3 > len(text) {
-		return -1
+func (t *trigger) starts(text string) bool {
+	last := len(t.text) - 1
+	if last >= len(text) || text[last]|0x20 != t.text[last]|0x20 {
+		return false // as most candidates do
 	}
-	window := uint32(text[from])<<8 | uint32(text[from+1])
-	for i, c := range []byte(text[from+2:]) {
-		window = window<<8 | uint32(c)
-		if triggers.slots[hash(window)] != 0 {
-			return from + i
+	return strings.HasPrefix(text, t.text) || t.anyCase && hasPrefixFold(text, t.text)
+}
+
+// nextCandidate is the loop that every recorded byte passes through. It tries eight places for each branch.
+func nextCandidate(text string, at int) int {
+	for ; at+12 <= len(text); at += 8 {
+		b := []byte(text[at : at+12])
+		slot := func(i int) uint8 { return triggers.slots[hash(binary.LittleEndian.Uint32(b[i:]))] }
+		if slot(0)|slot(1)|slot(2)|slot(3)|slot(4)|slot(5)|slot(6)|slot(7) != 0 {
+			break
+		}
+	}
+	for ; at+3 <= len(text); at++ {
+		if triggers.slots[hashAt(text, at)] != 0 {
+			return at
 		}
 	}
 	return -1
