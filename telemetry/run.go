@@ -18,7 +18,7 @@ type Run struct {
 	Calls    []Call     // tool calls in order of their start, with legs joined: none is Continued
 	Object   *RunObject // all its objects merged; nil when it has none
 	Notes    []Note     // its other notes, oldest first
-	// Partial says that Calls are only some of the run's, as RunQuery.MostCalls allows.
+	// Partial says that Calls, and a Duration that comes from them, are of only some of the run's calls.
 	Partial bool
 }
 

@@ -78,7 +78,7 @@ type RunQuery struct {
 	// the calls in ResultsOf.
 	ResultBytes int
 	ResultsOf   []trace.SpanID
-	// MostCalls, unless 0, lets a store read only the first so many requests of a run that has more, and mark it Partial.
+	// MostCalls, unless 0, keeps only the first so many requests of a run that has more, and marks it Partial.
 	MostCalls int
 	// HeadsOnly leaves out all of a run but its labels and its start.
 	HeadsOnly bool

@@ -36,6 +36,21 @@ func Run(head *Head, legs []telemetry.Call, notes []Note) (*telemetry.Run, error
 	return run, nil
 }
 
+// Enough reports whether so many legs are more than a query wants of a run, so that a store can stop reading them.
+func Enough(q *telemetry.RunQuery, legs int) bool { return q.MostCalls > 0 && legs > q.MostCalls }
+
+// RunFor is Run with no more legs than the query wants.
+func RunFor(q *telemetry.RunQuery, head *Head, legs []telemetry.Call, notes []Note) (*telemetry.Run, error) {
+	if !Enough(q, len(legs)) {
+		return Run(head, legs, notes)
+	}
+	run, err := Run(head, legs[:q.MostCalls], notes)
+	if err == nil {
+		run.Partial = true
+	}
+	return run, err
+}
+
 func (h *Head) owns(labels telemetry.Labels) bool {
 	return agrees(labels.Agent, h.Agent) && agrees(labels.Release, h.Release)
 }

@@ -59,6 +59,13 @@ func callComesBackWhole(f *fixture) {
 	})
 	plain.Result = telemetry.Payload{Cut: true}
 	f.equal("without results", f.runs(telemetry.RunQuery{SkipResults: true})[0].Calls, []telemetry.Call{plain})
+
+	f.add(f.call("long", 1, "a"), f.call("long", 2, "b"), f.call("long", 3, "c"))
+	for most, want := range map[int]string{2: "a b", 3: "a b c"} {
+		run := f.runs(telemetry.RunQuery{IDs: []string{"long"}, MostCalls: most})[0]
+		f.equal("the first calls", tools(run.Calls), want)
+		f.equal("partial", run.Partial, most < 3)
+	}
 }
 
 func hostileLabels(f *fixture) {
