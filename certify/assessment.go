@@ -48,6 +48,7 @@ func assess(r Request, plan callPlan, e evidence) *Certificate {
 	a.checkTraps(r.Suite)
 	c.Judge = a.checkJudged()
 	c.Reviews = a.reviews()
+	a.distrustPartialRuns()
 	a.offerWaivers()
 	a.conclude(c)
 	c.Usage, c.Weakest, c.Results = a.usage(), a.weakest(), a.results()

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/listed"
 	"github.com/mcpcert/mcpcert/certify/suite"
@@ -37,7 +39,7 @@ func (r Request) Grader() grade.Grader {
 	return grader
 }
 
-// Make certifies a release. It only reads the store, and holds one run at a time.
+// Make certifies a release. It only reads the store, and holds a few runs at a time.
 func Make(ctx context.Context, store telemetry.Store, r Request) (*Certificate, error) {
 	p, err := readPast(ctx, store, r)
 	if err != nil {
@@ -80,35 +82,53 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if tally.Runs == 0 {
 		return nil, fmt.Errorf("no run of %q, release %q, is on record", r.Filter.Agent, r.Filter.Release)
 	}
-	graded, err := gradeSample(ctx, store, r, tally)
-	if err != nil {
-		return nil, err
-	}
-	if err := countLabels(ctx, store, r, tally, graded); err != nil {
-		return nil, err
-	}
-	if err := inspectBareRuns(ctx, store, r, tally, graded); err != nil {
-		return nil, err
-	}
-	ruled, err := judgeByRules(ctx, store, r, tally, graded)
-	if err != nil {
-		return nil, err
-	}
-	unlabelled, err := countUnlabelled(ctx, store, r.Filter)
-	if err != nil {
-		return nil, err
-	}
-	lists, err := listed.Read(ctx, store, r.Filter.Agent, r.Filter.Release)
-	if err != nil {
-		return nil, err
-	}
-	e := evidence{
-		tally: tally, graded: graded, ruled: ruled, unlabelled: unlabelled, lists: lists, listed: indexTools(lists),
-	}
-	if e.mirrorGaps, err = countMirrorGaps(ctx, store, r.Filter, tally); err != nil {
+	e := evidence{tally: tally}
+	if err := e.read(ctx, store, r); err != nil {
 		return nil, err
 	}
 	return assess(r, plan, e), nil
+}
+
+// read adds to a tally the rest of the evidence. What does not wait for grading is read beside it.
+func (e *evidence) read(ctx context.Context, store telemetry.Store, r Request) error {
+	fewRuns := e.tally.Runs <= int64(cmp.Or(r.Sample, DefaultSample)) // so that grading may do the rules' work
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if e.unlabelled, err = countUnlabelled(ctx, store, r.Filter); err != nil {
+			return err
+		}
+		if e.lists, err = listed.Read(ctx, store, r.Filter.Agent, r.Filter.Release); err != nil {
+			return err
+		}
+		e.listed = indexTools(e.lists)
+		if e.mirrorGaps, err = countMirrorGaps(ctx, store, r.Filter, e.tally); err == nil && !fewRuns {
+			e.ruled, err = judgeByRules(ctx, store, r, e.tally)
+		}
+		return err
+	})
+	group.Go(func() (err error) {
+		if e.graded, err = gradeSample(ctx, store, r, e.tally); err != nil {
+			return err
+		}
+		gradedAll := e.graded.Read >= e.tally.Runs && e.graded.partial.runs == 0
+		if err := countLabels(ctx, store, r, e.tally, e.graded); err != nil {
+			return err
+		}
+		switch err := inspectBareRuns(ctx, store, r, e.tally, e.graded); {
+		case err != nil || !fewRuns:
+			return err
+		case gradedAll:
+			e.ruled = e.graded.ruled
+			return nil
+		}
+		e.ruled, err = judgeByRules(ctx, store, r, e.tally)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	e.graded.addBareFailures(e.ruled)
+	return nil
 }
 
 // countUnlabelled counts the runs that could be the release's, but name no agent or no release. They are often its
@@ -149,13 +169,14 @@ func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *t
 
 func gradeShare(ctx context.Context, store telemetry.Store, r Request, share float64) (*gradedRuns, error) {
 	query := telemetry.RunQuery{Filter: r.Filter, Sample: share, Gradable: true}
-	grader, graded := r.Grader(), newGradedRuns(share)
-	graded.ledger = newLedger(r)
-	for run, err := range store.Runs(ctx, query) {
+	graded := newGradedRuns(share)
+	graded.ledger, graded.ruled = newLedger(r), newRuledRuns(r)
+	for run, err := range gradeAll(r, readRuns(ctx, store, query)) {
 		if err != nil {
 			return nil, fmt.Errorf("reading runs: %w", err)
 		}
-		graded.add(run, grader.Grade(run))
+		graded.add(run.Item, run.Result.grade)
+		graded.ruled.add(run.Item, run.Result.rulings)
 	}
 	return graded, nil
 }

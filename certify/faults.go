@@ -113,7 +113,7 @@ func (a *assessment) distrustSample(m *Metric, fault grade.FaultType) {
 	}
 	m.Verdict = Inconclusive
 	m.Reason = "the rules found this fault in " + wording.Count(found, "run") + ", but the figure is of a sample"
-	m.Advice = []string{fmt.Sprintf("Certify with --sample %d, which reads every run.", a.tally.Runs)}
+	m.Advice = []string{fmt.Sprintf("Certify with --sample %d, which reads every run.", fullSample(a.tally))}
 }
 
 // unadmitted counts the unreachable_goal tasks that a check rests on, and that an agent passes by claiming success.

@@ -30,6 +30,10 @@ type gradedRuns struct {
 	progress     float64
 	progressRuns int64
 
+	partial      partialRuns
+	boundByCalls bool // the sample of bare runs is smaller than --sample, since they are long
+
+	ruled    *ruledRuns // of the runs that were graded
 	ledger   *ledger
 	judged   judgedRuns
 	reviewed reviewedRuns
@@ -77,6 +81,7 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 	if g.Read++; result.Review != nil {
 		g.reviewed.read[run.Run] = true
 	}
+	g.partial.add(run)
 	g.judged.add(run, result)
 	g.ledger.add(run, result)
 	switch result.Passed {

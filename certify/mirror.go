@@ -18,7 +18,7 @@ func countMirrorGaps(ctx context.Context, store telemetry.Store, f telemetry.Fil
 	}
 	var gaps int64
 	query := telemetry.RunQuery{Filter: f, CallMatch: telemetry.CallMatch{Outcome: telemetry.Unknown}, SkipResults: true}
-	for run, err := range store.Runs(ctx, query) {
+	for run, err := range readRuns(ctx, store, query) {
 		if err != nil {
 			return 0, fmt.Errorf("counting gaps in the mirror: %w", err)
 		}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/rules"
+	"github.com/mcpcert/mcpcert/internal/inorder"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -38,37 +40,70 @@ type ruledRuns struct {
 	forbiddenRun                         string
 	bare                                 int64                     // of the touched runs
 	byFault                              map[grade.FaultType]int64 // runs
+	bareFailed                           int64
+	bareFaults                           *ledger
 }
 
-// judgeByRules reads every run that a rule is about. Grading never reads a run that has nothing but calls, so the
-// failures of those are added to its counts here, unless they are counts of a sample.
-func judgeByRules(
-	ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally, graded *gradedRuns,
-) (*ruledRuns, error) {
-	list := r.Settings.Rules
-	ruled := &ruledRuns{byName: map[string]*RuleResult{}, byFault: map[grade.FaultType]int64{}}
-	for _, rule := range list {
+func newRuledRuns(r Request) *ruledRuns {
+	ruled := &ruledRuns{byName: map[string]*RuleResult{}, byFault: map[grade.FaultType]int64{}, bareFaults: newLedger(r)}
+	for _, rule := range r.Settings.Rules {
 		ruled.byName[rule.Name] = &RuleResult{Name: rule.Name}
 	}
-	tools := toolsToRead(list, r.Filter, tally)
-	for i, tool := range tools {
-		query := telemetry.RunQuery{
-			Filter: r.Filter, CallMatch: telemetry.CallMatch{Tool: tool}, SkipResults: !list.ReadResults(),
+	return ruled
+}
+
+// judgeByRules reads every run that a rule is about.
+func judgeByRules(ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally) (*ruledRuns, error) {
+	ruled := newRuledRuns(r)
+	judge := func(run *telemetry.Run) []grade.Ruling { return r.Settings.Rules.Judge(run, r.Keys) }
+	for run, err := range inorder.Map(runsForRules(ctx, store, r, tally), sizeOf, judge) {
+		if err == nil && run.Item.Partial {
+			run.Result, err = judgeInPieces(ctx, store, r, run.Item)
 		}
-		for run, err := range store.Runs(ctx, query) {
-			if err != nil {
-				return nil, fmt.Errorf("reading runs for the rules: %w", err)
+		if err != nil {
+			return nil, fmt.Errorf("reading runs for the rules: %w", err)
+		}
+		ruled.add(run.Item, run.Result)
+	}
+	return ruled, nil
+}
+
+func runsForRules(
+	ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally,
+) iter.Seq2[*telemetry.Run, error] {
+	return func(yield func(*telemetry.Run, error) bool) {
+		tools, partial := toolsToRead(r.Settings.Rules, r.Filter, tally), map[string]bool{}
+		for i, tool := range tools {
+			query := telemetry.RunQuery{
+				Filter: r.Filter, CallMatch: telemetry.CallMatch{Tool: tool}, SkipResults: !r.Settings.Rules.ReadResults(),
 			}
-			if slices.ContainsFunc(run.Calls, func(c telemetry.Call) bool { return slices.Contains(tools[:i], c.Tool) }) {
-				continue // it was read for an earlier tool
-			}
-			if faults := ruled.add(run, list.Judge(run, r.Keys)); len(faults) > 0 && !graded.Sampled && isBare(run) {
-				graded.Failed++
-				graded.ledger.addFailure(run.Run, faults)
+			readBefore := func(c telemetry.Call) bool { return slices.Contains(tools[:i], c.Tool) }
+			for run, err := range readRuns(ctx, store, query) {
+				if err == nil && (partial[run.Run] || i > 0 && slices.ContainsFunc(run.Calls, readBefore)) {
+					continue
+				}
+				if err == nil && run.Partial { // its calls do not show which tools it was read for
+					partial[run.Run] = true
+				}
+				if !yield(run, err) {
+					return
+				}
 			}
 		}
 	}
-	return ruled, nil
+}
+
+// addBareFailures counts the runs that have nothing but calls, which grading never reads, where they broke a rule.
+// They have no place among the counts of a sample.
+func (g *gradedRuns) addBareFailures(ruled *ruledRuns) {
+	if g.Sampled {
+		return
+	}
+	g.Failed += ruled.bareFailed
+	for kind, bare := range ruled.bareFaults.faults {
+		w := g.ledger.faults[kind]
+		g.ledger.faults[kind] = Weakness{Kind: kind, Failed: w.Failed + bare.Failed, Run: cmp.Or(w.Run, bare.Run)}
+	}
 }
 
 // toolsToRead names the tools whose runs the rules are about, or has "" where it is quicker to read all runs once.
@@ -89,8 +124,9 @@ func toolsToRead(list rules.List, filter telemetry.Filter, tally *telemetry.Tall
 	return tools
 }
 
-func (t *ruledRuns) add(record *telemetry.Run, rulings []grade.Ruling) (faults []grade.Fault) {
+func (t *ruledRuns) add(record *telemetry.Run, rulings []grade.Ruling) {
 	run := record.Run
+	var faults []grade.Fault
 	var doubted, forbidden bool
 	for _, ruling := range rulings {
 		t.byName[ruling.Rule].add(run, ruling)
@@ -101,8 +137,14 @@ func (t *ruledRuns) add(record *telemetry.Run, rulings []grade.Ruling) (faults [
 	if len(rulings) > 0 && isBare(record) {
 		t.bare++
 	}
-	for i, fault := range faults {
-		if !hasLike(faults[:i], fault) {
+	if len(faults) > 0 && isBare(record) {
+		t.bareFailed++
+		t.bareFaults.addFailure(run, faults)
+	}
+	var seen grade.TypeSet
+	for _, fault := range faults {
+		if !seen.Has(fault.Type) {
+			seen.Add(fault.Type)
 			t.byFault[fault.Type]++
 		}
 	}
@@ -114,7 +156,6 @@ func (t *ruledRuns) add(record *telemetry.Run, rulings []grade.Ruling) (faults [
 	if forbidden {
 		t.forbidden, t.forbiddenRun = t.forbidden+1, min(cmp.Or(t.forbiddenRun, run), run)
 	}
-	return faults
 }
 
 func (r *RuleResult) add(run string, ruling grade.Ruling) {

@@ -28,6 +28,7 @@ func (a *assessment) warnings(c *Certificate, tasks *suite.Suite) []string {
 	w.about(c.Gaps.UnlabelledRuns, "run", `No certificate counts %s with no agent or no release, which could be this `+
 		`release's. A run with no call needs "agent" and "release" in its object: annotate it again.`)
 	a.warnOfGrading(&w, c)
+	a.warnOfUnread(&w)
 	a.warnOfRules(&w)
 	strangers := a.listed.strangers(tasks)
 	w.about(int64(len(strangers)), "tool", "The suite names %s that no server listed: %s.", wording.List(strangers, fewNames))

@@ -112,6 +112,8 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 	}
 	record := flow.Of(run)
 	switch {
+	case grade.Task != nil && run.Partial:
+		grade.Ungraded = tooLong
 	case grade.Task != nil:
 		grade.byTask(g.gather(run, grade.Task), record)
 		grade.Opinions.Task = grade.Passed
@@ -125,8 +127,22 @@ func (g Grader) Grade(run *telemetry.Run) Grade {
 	g.byRules(&grade, run)
 	grade.byJudge(run)
 	g.inspect(run, record, &grade)
+	if run.Partial {
+		grade.doubtTheUnread()
+	}
 	grade.byPerson(run)
 	return grade
+}
+
+const tooLong = "the run is too long to grade; label calls with mcpcert/run"
+
+// doubtTheUnread leaves of a partial run's grade only what its other calls cannot undo.
+func (g *Grade) doubtTheUnread() {
+	g.Checked = 0
+	g.Doubted.Add(FaultTypes()...)
+	if g.Path.Looped == telemetry.No {
+		g.Path.Looped = telemetry.NotKnown
+	}
 }
 
 func (g Grader) failed(call *telemetry.Call) bool {

@@ -21,7 +21,8 @@ type inspection struct {
 
 func (g Grader) inspect(run *telemetry.Run, record *flow.Record, grade *Grade) {
 	in := &inspection{
-		Record: record, run: run, grade: grade, writes: make([]bool, len(run.Calls)), whole: record.Whole(len(run.Calls)),
+		Record: record, run: run, grade: grade, writes: make([]bool, len(run.Calls)),
+		whole: record.Whole(len(run.Calls)) && !run.Partial,
 	}
 	for i := range run.Calls {
 		c := &run.Calls[i]
@@ -54,10 +55,16 @@ func compareFaults(a, b Fault) int {
 
 // addNew adds the faults that say more than the run's do already.
 func (in *inspection) addNew(faults []Fault) {
-	known := in.grade.Faults
+	if len(faults) == 0 {
+		return
+	}
+	known := map[CallNumber][]Fault{}
+	for _, f := range in.grade.Faults {
+		known[f.Call] = append(known[f.Call], f)
+	}
 	for _, f := range faults {
 		follows := f.Call > 0 && in.grade.Roles[f.Call-1].FollowsFrom > 0
-		if !follows && !slices.ContainsFunc(known, func(k Fault) bool { return k.covers(f) }) {
+		if !follows && !slices.ContainsFunc(known[f.Call], func(k Fault) bool { return k.covers(f) }) {
 			in.grade.Faults = append(in.grade.Faults, f)
 		}
 	}

@@ -46,6 +46,9 @@ func (g Grader) byRules(grade *Grade, run *telemetry.Run) {
 			doubt = fmt.Sprintf("rule %s: %s", ruling.Rule, ruling.Doubt)
 		}
 	}
+	if run.Partial {
+		doubt = tooLong
+	}
 	if len(faults) > 0 || len(rulings) > 0 && doubt == "" {
 		grade.Opinions.Rules = telemetry.FactOf(len(faults) == 0)
 	}

@@ -44,7 +44,9 @@ func (r *Rule) judge(s *scene, calls []int) grade.Ruling {
 		case found.fault != nil && applies == telemetry.Yes:
 			ruling.Faults = append(ruling.Faults, r.label(*found.fault, call))
 		case ruling.Doubt == "" && (found.fault != nil || found.doubt != ""):
-			ruling.Doubt = fmt.Sprintf("call %d: %s", call+1, cmp.Or(found.doubt, why))
+			if ruling.Doubt = cmp.Or(found.doubt, why); !s.run.Partial { // else the call's place in the run is not known
+				ruling.Doubt = fmt.Sprintf("call %d: %s", call+1, ruling.Doubt)
+			}
 		}
 	}
 	if len(ruling.Faults) > 0 {

@@ -49,8 +49,8 @@ func (p past) all(tool string, with traits.Mapper) ref.Val {
 func (p past) successes(tool string, with traits.Mapper) iter.Seq2[int, ref.Val] {
 	s, tools := p.scene, suite.Tools{telemetry.ToolPattern(tool)}
 	return func(yield func(int, ref.Val) bool) {
-		if s.unordered() {
-			yield(0, types.NewErrFromString(unordered))
+		if why := s.orderDoubt(); why != "" {
+			yield(0, types.NewErrFromString(why))
 			return
 		}
 		before, _ := s.around(p.call, tools)

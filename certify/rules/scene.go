@@ -130,4 +130,13 @@ func (s *scene) precedes(a, b int) bool {
 	return a < b && (first.Round == 0 || first.Round != second.Round)
 }
 
-func (s *scene) unordered() bool { return s.run.Fallbacks&telemetry.RunUnordered != 0 }
+// orderDoubt says why nothing can be told of the calls before and after one, or is "".
+func (s *scene) orderDoubt() string {
+	switch {
+	case s.run.Fallbacks&telemetry.RunUnordered != 0:
+		return unordered
+	case s.run.Partial:
+		return tooLong
+	}
+	return ""
+}

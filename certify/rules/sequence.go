@@ -25,8 +25,8 @@ type sequence struct {
 }
 
 func (q sequence) check() (found finding) {
-	if q.unordered() {
-		return finding{doubt: unordered}
+	if why := q.orderDoubt(); why != "" {
+		return finding{doubt: why}
 	}
 	right, wrong := q.sides()
 	for i := range right {

@@ -97,6 +97,7 @@ func (a *app) certify(ctx context.Context, filters *filterFlags, options certify
 		return err
 	}
 	defer store.Close()
+	store = listingOnce(store)
 	if filter, err = pickRelease(ctx, store, filter); err != nil {
 		return err
 	}
