@@ -68,7 +68,7 @@ func (c *callsCommand) run(ctx context.Context, limitGiven bool) error {
 	}
 	defer store.Close()
 
-	out := bufio.NewWriter(c.stdout)
+	out := bufio.NewWriterSize(c.stdout, 64<<10)
 	var printer callPrinter = newCallLines(out)
 	screenful := false
 	if c.format == formatText {

@@ -1,28 +1,25 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"io"
 
 	"github.com/mcpcert/mcpcert/internal/runjson"
+	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
 // callLines prints calls as JSON Lines.
 type callLines struct {
-	encoder *json.Encoder
+	out  io.Writer
+	line []byte
 }
 
-func newCallLines(w io.Writer) callLines { return callLines{jsonLines(w)} }
+func newCallLines(w io.Writer) *callLines { return &callLines{out: termtext.JSONWriter(w)} }
 
-func (l callLines) print(call *telemetry.Call) error {
-	line := runjson.NewCall(call)
-	err := l.encoder.Encode(line)
-	if _, refused := errors.AsType[*json.MarshalerError](err); !refused {
-		return err
-	}
-	return l.encoder.Encode(line.QuoteUnparsable())
+func (l *callLines) print(call *telemetry.Call) error {
+	l.line = runjson.AppendCall(l.line[:0], call)
+	_, err := l.out.Write(l.line)
+	return err
 }
 
-func (callLines) flush() error { return nil }
+func (*callLines) flush() error { return nil }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -55,17 +56,22 @@ func (t *callTable) flush() error {
 			t.widths[i] = max(t.widths[i], utf8.RuneCountInString(cell))
 		}
 	}
+	var line []byte
 	for _, row := range t.rows {
-		var line strings.Builder
+		line = line[:0]
 		last := len(row) - 1
 		for i, cell := range row[:last] {
-			fmt.Fprintf(&line, "%-*s  ", t.widths[i], cell)
+			line = append(line, cell...)
+			for range t.widths[i] - utf8.RuneCountInString(cell) + 2 {
+				line = append(line, ' ')
+			}
 		}
 		detail := row[last]
 		if t.columns > 0 {
-			detail = termtext.Line(detail, max(t.columns-utf8.RuneCountInString(line.String()), minDetailWidth))
+			detail = termtext.Line(detail, max(t.columns-utf8.RuneCount(line), minDetailWidth))
 		}
-		if _, err := fmt.Fprintln(t.out, strings.TrimRight(line.String()+detail, " ")); err != nil {
+		line = append(bytes.TrimRight(append(line, detail...), " "), '\n')
+		if _, err := t.out.Write(line); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package termtext
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,14 +16,23 @@ func JSONEncoder(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-// jsonWriter is given one whole value a write, so no character is split.
+// JSONWriter escapes JSON as JSONEncoder does. Each write must be whole values, so that no character is split.
+func JSONWriter(w io.Writer) io.Writer { return jsonWriter{w} }
+
 type jsonWriter struct{ out io.Writer }
 
 func (w jsonWriter) Write(value []byte) (int, error) {
-	const del = 0x7f
+	const del, ones, highs = 0x7f, 0x0101010101010101, 0x8080808080808080
 	var escaped []byte
 	done := 0
 	for i := 0; i < len(value); {
+		// Adding one to each of eight bytes sets the high bit of a del.
+		if i+8 <= len(value) {
+			if word := binary.LittleEndian.Uint64(value[i:]); (word|(word+ones))&highs == 0 {
+				i += 8
+				continue
+			}
+		}
 		if value[i] < del {
 			i++
 			continue

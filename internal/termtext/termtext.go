@@ -2,6 +2,7 @@
 package termtext
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,6 +11,12 @@ import (
 // Line returns s as one line of at most width characters (any number, if width is 0). Characters that could move
 // the cursor, change colours or reorder the text are written as escapes.
 func Line(s string, width int) string {
+	if start := s[:min(len(s), cmp.Or(max(width, 0), len(s))+1)]; isPlain(start) {
+		if width > 0 && len(start) > width {
+			return WithoutJobCommands(s[:width-1]) + "…"
+		}
+		return WithoutJobCommands(s)
+	}
 	var line []rune
 	for _, r := range s {
 		switch {
@@ -25,6 +32,16 @@ func Line(s string, width int) string {
 		}
 	}
 	return WithoutJobCommands(string(line))
+}
+
+// isPlain reports whether s is all printable ASCII.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // WithoutJobCommands breaks the marks that a CI runner obeys anywhere in a line of a job's output.
