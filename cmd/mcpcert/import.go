@@ -70,7 +70,7 @@ func (a *app) importRuns(ctx context.Context, f *importFlags, files []string) er
 	if err != nil {
 		return err
 	}
-	summary := importSummary{flags: f, runs: map[string]importedRun{}}
+	summary := importSummary{flags: f, runs: newImportedRuns()}
 	err = a.withStage(ctx, func(stage *journal.Stage) error {
 		summary.RunSink = stage
 		runs := recorder.NewRuns(&summary, options, tools)
@@ -106,7 +106,7 @@ func (a *app) readImports(
 	}
 	var err error
 	switch summary.unusedSpans, err = importer.Finish(take); {
-	case err != nil || len(summary.runs) > 0:
+	case err != nil || len(summary.runs.byID) > 0:
 		return err
 	case summary.unusedSpans > 0:
 		return fmt.Errorf("there is no run to import: of %s, none is a tool call, an agent's work or a conversation in "+

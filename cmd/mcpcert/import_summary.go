@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,16 +20,11 @@ type importSummary struct {
 	recorder.RunSink
 	flags *importFlags
 
-	runs        map[string]importedRun
+	runs        *importedRuns
 	latest      importCounts // of the calls since the last run
 	releases    []string     // the first few
 	empty       []string     // files
 	unusedSpans int
-}
-
-type importedRun struct {
-	counts importCounts
-	end    int64 // in Unix seconds; 0 if the run has no time of its own
 }
 
 type importCount int
@@ -78,28 +74,27 @@ func (s *importSummary) Call(call *telemetry.Call) {
 
 // add counts a run after its calls.
 func (s *importSummary) add(run *transcript.Run, labels telemetry.Labels) {
-	earlier, repeated := s.runs[labels.Run]
+	earlier, end, repeated := s.runs.get(labels.Run)
 	counts, object := s.latest, &run.Object
 	s.latest = importCounts{}
 	if object.Messages == nil && len(run.Calls) == 0 {
-		copy(counts[:cutOffRuns], earlier.counts[:])
+		copy(counts[:cutOffRuns], earlier[:])
 	}
 	for _, call := range run.Calls {
 		counts.count(callsWithoutArguments, call.Span != nil && call.Span.Arguments.Cut && call.Arguments == nil &&
 			call.Span.Method == telemetry.MethodToolCall)
 	}
-	if counts[cutOffRuns] = earlier.counts[cutOffRuns]; object.Finished != nil {
+	if counts[cutOffRuns] = earlier[cutOffRuns]; object.Finished != nil {
 		counts[cutOffRuns] = 0
 		counts.count(cutOffRuns, !*object.Finished)
 	}
 	counts.count(repeatedRuns, repeated)
 	asked := s.flags.Or(labels)
 	counts.count(ownLabelRuns, asked.Agent != labels.Agent || asked.Release != labels.Release || asked.Task != labels.Task)
-	end := earlier.end
 	if object.Time != nil {
-		end = max(object.Time.Add(*cmp.Or(object.Duration, new(time.Duration))).Unix(), 1)
+		end = uint32(min(max(object.Time.Add(*cmp.Or(object.Duration, new(time.Duration))).Unix(), 1), math.MaxUint32))
 	}
-	s.runs[labels.Run] = importedRun{counts, end}
+	s.runs.set(labels.Run, counts, end)
 
 	release := termtext.Line(labels.Agent+" "+labels.Release, 60)
 	if len(s.releases) <= releasesShown && !slices.Contains(s.releases, release) {
@@ -109,8 +104,8 @@ func (s *importSummary) add(run *transcript.Run, labels telemetry.Labels) {
 
 func (s *importSummary) print(w io.Writer) {
 	var total [importCountsInAll]int
-	for _, run := range s.runs {
-		for which, n := range run.counts {
+	for _, run := range s.runs.byID {
+		for which, n := range s.runs.counts[run.counts] {
 			total[which] += int(n)
 		}
 	}
@@ -118,7 +113,7 @@ func (s *importSummary) print(w io.Writer) {
 		s.releases[releasesShown] = "and more"
 	}
 	fmt.Fprintf(w, "Imported %s of %s, with %s.\n",
-		counted(len(s.runs), "run"), strings.Join(s.releases, ", "), counted(total[importedCalls], "tool call"))
+		counted(len(s.runs.byID), "run"), strings.Join(s.releases, ", "), counted(total[importedCalls], "tool call"))
 	for _, line := range []struct {
 		n          int
 		noun, text string
@@ -152,8 +147,8 @@ func (s *importSummary) warnOfAge(w io.Writer, keep retention) {
 		keep, which = defaultRetention, "the default"
 	}
 	old, before := 0, time.Now().Add(-time.Duration(keep)).Unix()
-	for _, run := range s.runs {
-		if run.end != 0 && run.end < before {
+	for _, run := range s.runs.byID {
+		if run.end != 0 && int64(run.end) < before {
 			old++
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 	"github.com/mcpcert/mcpcert/internal/textfile"
 )
 
@@ -120,8 +121,13 @@ type nesting struct {
 
 // scan returns how many bytes of chunk belong to the object. It stops early where one of the object's own lists opens.
 func (n *nesting) scan(chunk []byte) (length int, atList bool) {
-	for i, c := range chunk {
-		switch {
+	for i := 0; i < len(chunk); i++ {
+		if n.quoted && !n.escaping {
+			if i = jsonstring.Skip(chunk, i); i == len(chunk) {
+				break
+			}
+		}
+		switch c := chunk[i]; {
 		case n.escaping:
 			n.escaping = false
 		case c == '"':

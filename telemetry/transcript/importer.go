@@ -1,10 +1,13 @@
 package transcript
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 
+	"github.com/mcpcert/mcpcert/internal/inorder"
 	"github.com/mcpcert/mcpcert/internal/jsonfile"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -37,10 +40,10 @@ type Importer struct {
 func (i *Importer) Read(r io.Reader, name string) iter.Seq2[*Run, error] {
 	return func(yield func(*Run, error) bool) {
 		tau2 := tau2File{given: i.Labels}
-		for o, err := range jsonfile.Objects(r, name, tau2List, spansList, logsList, metricsList) {
-			var runs []*Run
-			if err == nil {
-				runs, err = i.take(o, &tau2)
+		for o, err := range inorder.Map(objectsOf(r, name), func(o jsonfile.Object) int { return len(o.Text) }, tryRun) {
+			runs := []*Run{o.Result}
+			if err == nil && o.Result == nil {
+				runs, err = i.take(o.Item, &tau2)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -53,6 +56,27 @@ func (i *Importer) Read(r io.Reader, name string) iter.Seq2[*Run, error] {
 			}
 		}
 	}
+}
+
+// objectsOf gives each object a text of its own, since they are read ahead.
+func objectsOf(r io.Reader, name string) iter.Seq2[jsonfile.Object, error] {
+	return func(yield func(jsonfile.Object, error) bool) {
+		for o, err := range jsonfile.Objects(r, name, tau2List, spansList, logsList, metricsList) {
+			if o.Text = bytes.Clone(o.Text); !yield(o, err) {
+				return
+			}
+		}
+	}
+}
+
+// tryRun returns nil for all but a sound run object. Those need no look at their keys first, nor anything of the
+// objects before them.
+func tryRun(o jsonfile.Object) *Run {
+	p := newRunParser(o)
+	if o.List != "" || p.parse() != nil || strings.TrimSpace(p.run.Run) == "" {
+		return nil
+	}
+	return &p.run
 }
 
 func (i *Importer) take(o jsonfile.Object, tau2 *tau2File) ([]*Run, error) {

@@ -24,8 +24,12 @@ type runParser struct {
 	run     Run
 }
 
+func newRunParser(o jsonfile.Object) *runParser {
+	return &runParser{decoder: json.NewDecoder(bytes.NewReader(o.Text)), run: Run{Line: o.Line}}
+}
+
 func parseRun(o jsonfile.Object) (*Run, error) {
-	p := runParser{decoder: json.NewDecoder(bytes.NewReader(o.Text)), run: Run{Line: o.Line}}
+	p := newRunParser(o)
 	if err := p.parse(); err != nil {
 		if syntax := o.SyntaxError(); syntax != nil {
 			return nil, syntax
