@@ -36,6 +36,12 @@ lint:
 bench:
 	CGO_ENABLED=0 go run ./internal/bench compare $(BENCH)
 
+bench-scale:
+	CGO_ENABLED=0 go run ./internal/bench scale $(BENCH)
+
+bench-soak:
+	CGO_ENABLED=0 go run ./internal/bench soak $(BENCH)
+
 # What cannot be fetched stops nothing here: the tests that need it skip and say so, or fail in CI.
 test-tools: .cache/conda/.installed .cache/npm/.installed .cache/chdb/.$(CHDB_VERSION) \
 		.cache/compose/.$(COMPOSE_VERSION) .cache/actionlint/.$(ACTIONLINT_VERSION) .cache/prometheus/.installed

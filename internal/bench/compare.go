@@ -106,7 +106,7 @@ func compareCommand(flags *flag.FlagSet) action {
 	cases := flags.String("cases", "", "a `regexp` for the cases: {json,sse}-{1,256}k-c{1,32}, stdio-{1,256}k, stdio-rest")
 	who := flags.String("contenders", strings.Join(everyone, ","), "the `names` of those that take part")
 	rounds := flags.Int("rounds", 3, "how many turns each has at each case")
-	length := flags.Duration("time", time.Second, "how long a turn is measured, after its warm-up")
+	length := flags.Duration("time", 800*time.Millisecond, "how long a turn is measured, after its warm-up")
 	binaries := flags.String("binary", "", "the `paths` of mcpcert binaries, with commas between (default: build one)")
 	return func(ctx context.Context, out io.Writer) error {
 		pattern, err := regexp.Compile(*cases)

@@ -39,8 +39,8 @@ type (
 
 func run(ctx context.Context, args []string, out io.Writer) error {
 	commands := map[string]command{
-		"compare": compareCommand,
-		"hold":    holdCommand, "serve": serveCommand, "relay": relayCommand,
+		"compare": compareCommand, "scale": scaleCommand, "soak": soakCommand,
+		"hold": holdCommand, "serve": serveCommand, "relay": relayCommand,
 	}
 	if len(args) == 0 || commands[args[0]] == nil {
 		return errors.New(usage)

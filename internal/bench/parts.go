@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -68,7 +69,7 @@ func holdCommand(flags *flag.FlagSet) action {
 			return err
 		}
 		defer hangUp(clients)
-		m, err := traffic.Load{Length: *length, Rate: *rate}.Apply(ctx, clients)
+		m, err := traffic.Load{Length: *length, Rate: *rate, FirstRun: rand.IntN(1 << 30)}.Apply(ctx, clients)
 		fmt.Fprintf(out, "%d calls, %.0f a second, median %v, p99 %v\n",
 			m.Calls, m.Rate, m.Latency.Quantile(0.5), m.Latency.Quantile(0.99))
 		return err

@@ -73,6 +73,21 @@ func ClickHouse(t testing.TB, options ClickHouseOptions) *ClickHouseServer {
 	return servers[0]
 }
 
+// StartClickHouse starts a server outside a test, and returns its native URL. Stopping it deletes its data.
+func StartClickHouse() (native string, stop func(), err error) {
+	if _, err := os.Stat(clickHouseLibrary()); err != nil {
+		return "", nil, fmt.Errorf("no ClickHouse, which make test-tools fetches: %w", err)
+	}
+	nodes, err := startClickHouse(ClickHouseOptions{}, "")
+	if err != nil {
+		for _, node := range nodes {
+			node.remove()
+		}
+		return "", nil, err
+	}
+	return nodes[0].nativeURL(), nodes[0].remove, nil
+}
+
 var startSharedClickHouse = sync.OnceValues(func() ([]*clickHouseNode, error) {
 	return startClickHouse(ClickHouseOptions{}, "")
 })

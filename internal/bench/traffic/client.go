@@ -100,8 +100,8 @@ func (c *Client) Call(n int) (time.Duration, error) {
 	b := append(append(c.request[:0], `{"jsonrpc":"2.0","id":`...), id...)
 	b = append(append(b, `,"method":"tools/call","params":{"name":"`...), Tool(n)...)
 	b = AppendArguments(append(b, `","arguments":`...), n)
-	b = append(b, `,"_meta":{"mcpcert/agent":"`+Agent+`","mcpcert/release":"`+Release+`","mcpcert/run":"run-`...)
-	c.request = append(strconv.AppendInt(b, int64(n/RunLength), 10), `"}}}`...)
+	b = append(b, `,"_meta":{"mcpcert/agent":"`+Agent+`","mcpcert/release":"`+Release+`","mcpcert/run":"`...)
+	c.request = append(AppendRun(b, n), `"}}}`...)
 
 	start := time.Now()
 	reply, err := c.exchange(c.request, true)

@@ -25,8 +25,8 @@ var Tools = strings.Fields(`get_order list_orders search_orders update_order get
 	update_customer get_product list_products search_products update_product get_invoice list_invoices search_invoices
 	update_invoice get_ticket list_tickets search_tickets update_ticket`)
 
-// Schema is every tool's inputSchema.
-const Schema = `{"type":"object","properties":{` +
+// inputSchema is every tool's.
+const inputSchema = `{"type":"object","properties":{` +
 	`"offset":{"type":"integer","minimum":0,"description":"How many matches to skip"},` +
 	`"account":{"type":"string","pattern":"^A[0-9]+$","description":"The account's id"},` +
 	`"query":{"type":"string","maxLength":200,"description":"Words to look for"},` +
@@ -39,7 +39,7 @@ func ToolList() string {
 	tools := make([]string, len(Tools))
 	for i, name := range Tools {
 		tools[i] = fmt.Sprintf(`{"name":%q,"description":"Use it to %s of one account.","inputSchema":%s}`,
-			name, strings.ReplaceAll(name, "_", " "), Schema)
+			name, strings.ReplaceAll(name, "_", " "), inputSchema)
 	}
 	return "[" + strings.Join(tools, ",") + "]"
 }
@@ -63,6 +63,12 @@ func AppendArguments(b []byte, n int) []byte {
 		}
 		b = append(b, ' ')
 	}
+}
+
+// AppendRun appends the id of the nth call's run. Like real ones, the ids come in no order.
+func AppendRun(b []byte, n int) []byte {
+	const odd = 0x9e3779b97f4a7c15 // so no two runs get the same
+	return strconv.AppendUint(append(b, "run-"...), uint64(n/RunLength)*odd, 16)
 }
 
 // Tool names the tool of the nth call.

@@ -14,7 +14,7 @@ import (
 type Load struct {
 	WarmUp, Length time.Duration
 	Rate           float64 // calls a second; 0 for as many as are answered
-	FirstRun       int
+	FirstRun       int     // so that a second load on a store adds to none of the first one's runs
 }
 
 // Measure is what a load came to.

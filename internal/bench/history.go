@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/mcpcert/mcpcert/internal/bench/traffic"
+	"github.com/mcpcert/mcpcert/telemetry"
+)
+
+const (
+	previousRelease = "v0"
+	previousFirst   = 1 << 30 // the number of its first call, so that the two releases share no run
+	failureOdds     = 20
+	failureText     = "the warehouse did not answer"
+)
+
+// history makes up calls like those that the proxy records.
+type history struct {
+	results   traffic.Results
+	began     time.Time
+	batchSize int
+}
+
+// add stores a release's calls, from the one numbered from up to to.
+func (h *history) add(ctx context.Context, store telemetry.Store, release string, from, to int) error {
+	for ; from < to; from += h.batchSize {
+		batch := &telemetry.Batch{Name: fmt.Sprint("bench-", from), Calls: make([]telemetry.Call, min(h.batchSize, to-from))}
+		for i := range batch.Calls {
+			batch.Calls[i] = h.call(release, from+i)
+		}
+		tools := batch.Calls[0].Span
+		tools.Run, tools.SpanID[0] = "", ^tools.SpanID[0]
+		if from%previousFirst == 0 {
+			batch.Notes = []telemetry.Note{{Span: tools, Kind: telemetry.NoteTools, Body: []byte(traffic.ToolList())}}
+		}
+		if err := store.Add(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *history) call(release string, n int) telemetry.Call {
+	random := rand.New(rand.NewPCG(uint64(n), 1))
+	c := telemetry.Call{
+		Span: telemetry.Span{
+			Start:    h.began.Add(time.Duration(n%previousFirst) * time.Millisecond),
+			Duration: time.Duration(float64(50*time.Millisecond) * math.Exp(random.NormFloat64())), Timed: true,
+			Labels: telemetry.Labels{Agent: traffic.Agent, Release: release, Run: string(traffic.AppendRun(nil, n))},
+			Server: traffic.Server, Source: telemetry.Live,
+		},
+		Method: telemetry.MethodToolCall, Tool: traffic.Tool(n), RequestID: strconv.Itoa(n),
+		ServerVersion: "1.0", Protocol: "2025-11-25", Transport: "tcp", Address: "shop.example:443",
+		Arguments: telemetry.Payload{JSON: string(traffic.AppendArguments(nil, n))},
+		Result:    telemetry.Payload{JSON: string(h.results.AppendResult(nil, n))},
+		KnownTool: telemetry.Yes, ValidArguments: telemetry.Yes, Outcome: telemetry.OK,
+	}
+	binary.BigEndian.PutUint64(c.TraceID[:], random.Uint64())
+	binary.BigEndian.PutUint64(c.TraceID[8:], random.Uint64())
+	binary.BigEndian.PutUint64(c.SpanID[:], random.Uint64())
+	if random.IntN(failureOdds) == 0 {
+		c.Outcome, c.ErrorType, c.Error, c.Signature = telemetry.ToolError, "tool_error", failureText, failureText
+		c.Result.JSON = `{"content":[{"type":"text","text":"` + failureText + `"}],"isError":true}`
+	}
+	return c
+}
+
+// writeRuns writes the first calls as run objects with chat messages, for import.
+func (h *history) writeRuns(path string, calls int) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(file) // which keeps its first error for Flush
+	for first := 0; first < calls; first += traffic.RunLength {
+		fmt.Fprintf(out, `{"run":%q,"agent":%q,"release":%q,"messages":[{"role":"user","content":"Where is order %d?"}`,
+			traffic.AppendRun(nil, first), traffic.Agent, traffic.Release, first)
+		for n := first; n < first+traffic.RunLength; n++ {
+			c, text := h.call(traffic.Release, n), h.results.Text(n)
+			if c.Outcome.Failed() {
+				text = []byte(strconv.Quote(c.Error))
+			}
+			fmt.Fprintf(out, `,{"role":"assistant","tool_calls":[{"id":"c%d","type":"function",`+
+				`"function":{"name":%q,"arguments":%q}}]},{"role":"tool","tool_call_id":"c%[1]d","content":%[4]s,"is_error":%t}`,
+				n, c.Tool, c.Arguments.JSON, text, c.Outcome.Failed())
+		}
+		fmt.Fprintln(out, `,{"role":"assistant","content":"It is on its way."}]}`)
+	}
+	return errors.Join(out.Flush(), file.Close())
+}
