@@ -65,7 +65,8 @@ func (c chance) keyword(depth int) string {
 	case 7:
 		return c.pick(`"additionalProperties":`, `"items":`) + part()
 	case 8:
-		return c.pick(`"anyOf":[`, `"anyOf":[`, `"allOf":[`, `"oneOf":[`, `"prefixItems":[`, `"items":[`) + part() + "," + part() + "]"
+		return c.pick(`"anyOf":[`, `"anyOf":[`, `"allOf":[`, `"oneOf":[`, `"prefixItems":[`, `"items":[`) +
+			part() + "," + part() + "]"
 	case 9:
 		return c.pick(`"not":`, `"unevaluatedProperties":`, `"propertyNames":`, `"contains":`) + part()
 	}
@@ -74,7 +75,8 @@ func (c chance) keyword(depth int) string {
 
 func (c chance) damage(text string) string {
 	at := c.IntN(len(text) + 1)
-	return text[:at] + c.pick("", ",", "0", "-", ".", "e9999", `"`, `\`, "\x00", "]", "}", " ") + text[min(at+c.IntN(2), len(text)):]
+	return text[:at] + c.pick("", ",", "0", "-", ".", "e9999", `"`, `\`, "\x00", "]", "}", " ") +
+		text[min(at+c.IntN(2), len(text)):]
 }
 
 func TestNothingIsProvedThatTheLibraryDoesNotFind(t *testing.T) {
