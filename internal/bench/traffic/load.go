@@ -20,8 +20,8 @@ type Load struct {
 // Measure is what a load came to.
 type Measure struct {
 	Calls   int64               // all that were answered, in the warm-up too
-	Latency telemetry.Histogram // of those that were answered after the warm-up and before the end
-	Rate    float64             // of the same, a second
+	Latency telemetry.Histogram // of those that were answered after the warm-up
+	Rate    float64             // calls a second, from the warm-up to the end
 }
 
 // Apply has all clients call until the time is up, or one of them gets a wrong reply.
@@ -45,9 +45,9 @@ func (l Load) Apply(ctx context.Context, clients []*Client) (Measure, error) {
 	group.Wait()
 	for _, part := range parts {
 		total.Calls += part.Calls
+		total.Rate += part.Rate
 		total.Latency.Merge(part.Latency)
 	}
-	total.Rate = float64(total.Latency.N) / l.Length.Seconds()
 	if total.Latency.N == 0 {
 		stop(errors.New("no call was answered in time"))
 	}
@@ -71,7 +71,10 @@ func (l Load) drive(ctx context.Context, client *Client, began time.Time, runs *
 			if err != nil {
 				return m, err
 			}
-			if m.Calls++; start+took >= l.WarmUp && start+took < end {
+			m.Calls++
+			// A call across an edge counts in part, or a slow proxy's rate would depend on where the edges fall.
+			if inside := min(start+took, end) - max(start, l.WarmUp); inside > 0 {
+				m.Rate += float64(inside) / float64(took) / l.Length.Seconds()
 				m.Latency.Add(took)
 			}
 		}
