@@ -30,14 +30,21 @@ func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
 		}
 		return t.addToRuns(byRun(batch))
 	})
-	if err == nil && len(batch.Calls) < busyBatch {
+	if err == nil && isQuiet(batch) {
 		s.shrink(ctx)
 	}
 	return s.wrap("write to", err)
 }
 
-// busyBatch is how many calls a batch has when the next is likely to follow soon.
-const busyBatch = 100
+// isQuiet reports whether a batch is so small that the next is unlikely to follow soon.
+func isQuiet(batch *telemetry.Batch) bool {
+	const quietBytes, perCall = 256 << 10, 512
+	size := 0
+	for i := 0; i < len(batch.Calls) && size < quietBytes; i++ {
+		size += perCall + len(batch.Calls[i].Arguments.JSON) + len(batch.Calls[i].Result.JSON)
+	}
+	return size < quietBytes
+}
 
 // shrink lets go of the writer's cache of pages, which a quiet proxy would hold for hours.
 func (s *store) shrink(ctx context.Context) {

@@ -22,21 +22,21 @@ const (
 	bundleReach = time.Minute
 )
 
-// bundler writes requests. Its statements say OR FAIL, which spares SQLite a journal for each: any error undoes the
-// whole transaction anyway.
+// bundler writes runs and their requests.
 type bundler struct {
 	*txn
-	lastBlock int64
+	lastRun, lastBlock int64
 
 	// Room that each bundle uses again.
 	facts, traces, requests, results codec
-	deflated                         [2][]byte
+	deflated                         []byte
 	servers, tools, outcomes         set
 }
 
 func newBundler(t *txn) (*bundler, error) {
 	b := &bundler{txn: t}
-	return b, t.scan(`SELECT coalesce(max(id), 0) FROM blocks`, nil, &b.lastBlock)
+	const query = `SELECT coalesce((SELECT max(id) FROM runs), 0), coalesce((SELECT max(id) FROM blocks), 0)`
+	return b, t.scan(query, nil, &b.lastRun, &b.lastBlock)
 }
 
 // keyed is a request on its way into a bundle.
@@ -206,18 +206,19 @@ func (b *bundler) flush(run *runRow, calls []keyed) error {
 		when = nanos(run.Start)
 	}
 	b.lastBlock++
-	_, err := b.exec(`INSERT OR FAIL INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		run.id, first.start, int64(first.position), first.span[:], first.IsToolCall(), b.facts.out, when,
-		!first.ImportedAt.IsZero(), b.servers.text(), b.tools.text(), b.outcomes.text(), failed,
-		measured(longest, timed), b.traces.out, -b.lastBlock)
+	q := &b.newCalls
+	err := b.enqueue(q, run.id, first.start, int64(first.position), q.keep(first.span[:]), first.IsToolCall(),
+		q.keep(b.facts.out), when, !first.ImportedAt.IsZero(), b.servers.text(), b.tools.text(), b.outcomes.text(),
+		failed, measured(longest, timed), q.keep(b.traces.out), -b.lastBlock)
 	if err != nil {
 		return err
 	}
-	for i, c := range []*codec{&b.requests, &b.results} {
-		b.deflated[i] = s2.Encode(b.deflated[i][:cap(b.deflated[i])], c.out)
-	}
-	_, err = b.exec(`INSERT OR FAIL INTO blocks VALUES (?, ?, ?)`, b.lastBlock, b.deflated[0], b.deflated[1])
-	return err
+	return b.enqueue(&b.newBlocks, b.lastBlock, b.deflate(&b.requests), b.deflate(&b.results))
+}
+
+func (b *bundler) deflate(c *codec) []byte {
+	b.deflated = s2.Encode(b.deflated[:cap(b.deflated)], c.out)
+	return b.newBlocks.keep(b.deflated)
 }
 
 // set is the values that a bundle's requests have in one field.

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"database/sql"
-	"errors"
 	"slices"
 	"strings"
 
@@ -44,10 +43,7 @@ func (t *txn) loadLegs(row *runRow, q *telemetry.RunQuery) (legs []telemetry.Cal
 		}
 		return nil
 	})
-	if errors.Is(err, errStopped) {
-		err = nil
-	}
-	return legs, err
+	return legs, ignoreStop(err)
 }
 
 // resultPicker takes a run's legs in order, and drops the results that the query does not want.

@@ -12,6 +12,7 @@ import (
 type runRow struct {
 	id int64
 	fold.Head
+	noted bool // pickRuns found a note with its id
 }
 
 const runColumns = `r.id, r.run, r.agent, r.release, r.task, r.source, r.fallbacks, r.start, r.duration`
@@ -119,7 +120,7 @@ func (t *txn) retime(row *oldRow, start time.Time) error {
 // dissolve deletes a row, and gives its calls to the heir, if there is one, whose head is about to be the given one.
 func (b *bundler) dissolve(row, heir *oldRow, head fold.Head) error {
 	if heir != nil {
-		if err := b.move(row.id, &runRow{heir.id, head}); err != nil {
+		if err := b.move(row.id, &runRow{id: heir.id, Head: head}); err != nil {
 			return err
 		}
 	}
@@ -136,25 +137,23 @@ func (t *txn) deleteRun(id int64) (int64, error) {
 }
 
 // saveRun writes a run's row, in the place of old if that is not nil, and sets its id.
-func (t *txn) saveRun(run *runRow, own *ownersOutline, old *oldRow) error {
-	var id any
-	if old != nil {
-		id, run.id, old.End = old.id, old.id, run.End
+func (b *bundler) saveRun(run *runRow, own *ownersOutline, old *oldRow) error {
+	if old == nil {
+		b.lastRun++
+		run.id = b.lastRun
+	} else {
+		run.id, old.End = old.id, run.End
 		// Most batches only lengthen a run, which touches no index.
 		if old.Head == run.Head {
-			_, err := t.exec(`UPDATE OR FAIL runs SET ending = ?, outline = ? WHERE id = ?`,
-				nanos(run.End), pack(outline, own), id)
+			_, err := b.exec(`UPDATE OR FAIL runs SET ending = ?, outline = ? WHERE id = ?`,
+				nanos(run.End), pack(outline, own), run.id)
 			return err
 		}
-		if _, err := t.exec(`DELETE FROM runs WHERE id = ?`, id); err != nil {
+		if _, err := b.exec(`DELETE FROM runs WHERE id = ?`, run.id); err != nil {
 			return err
 		}
 	}
-	result, err := t.exec(`INSERT OR FAIL INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		id, run.Run, run.Agent, run.Release, run.Task, string(run.Source), int64(run.Fallbacks), nanos(run.Start),
+	return b.enqueue(&b.newRuns,
+		run.id, run.Run, run.Agent, run.Release, run.Task, string(run.Source), int64(run.Fallbacks), nanos(run.Start),
 		measured(run.Duration, run.Timed), run.Exists, nanos(run.End), int64(fold.Hash(run.Run)>>1), pack(outline, own))
-	if err == nil {
-		run.id, err = result.LastInsertId()
-	}
-	return err
 }

@@ -50,7 +50,7 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 func (t *txn) pickRuns(q *telemetry.RunQuery, order string, visit func(*runRow) error) error {
 	return t.search(candidates(q).then("ORDER BY "+order), func(rows *sql.Rows) error {
 		row := new(runRow)
-		if err := scanRun(rows, row); err != nil {
+		if err := scanRun(rows, row, &row.noted); err != nil {
 			return err
 		}
 		if q.CallMatch != (telemetry.CallMatch{}) {
@@ -67,6 +67,8 @@ func (t *txn) pickRuns(q *telemetry.RunQuery, order string, visit func(*runRow) 
 	})
 }
 
+const isNoted = "EXISTS (SELECT 1 FROM notes n WHERE n.run = r.run AND n.run <> '')"
+
 func candidates(q *telemetry.RunQuery) clause {
 	table, where := runsTable(&q.Filter), runsOf(&q.Filter)
 	if len(q.IDs) > 0 {
@@ -74,7 +76,7 @@ func candidates(q *telemetry.RunQuery) clause {
 		where = where.then("AND r.run IN (SELECT CAST(unhex(value) AS TEXT) FROM json_each(?))", hexList(q.IDs))
 	}
 	from := sqlOf("FROM " + table + " WHERE").with(where)
-	query := sqlOf("SELECT " + runColumns).with(from)
+	query := sqlOf("SELECT " + runColumns + ", " + isNoted).with(from)
 	if q.Sample > 0 && q.Sample < 1 {
 		query = query.then("AND (r.hash < ? OR r.task <> '' AND (r.task, r.hash) IN (SELECT r.task, min(r.hash)",
 			int64(q.Sample*(1<<63))).with(from).then("AND r.task <> '' GROUP BY r.task))")
@@ -87,7 +89,7 @@ func candidates(q *telemetry.RunQuery) clause {
 		query = query.then("AND EXISTS (SELECT 1 FROM calls c WHERE c.run = r.id AND c.tool_call AND (").
 			with(matching(&q.CallMatch)).then("OR 1").holds("c.outcome", string(telemetry.Continued)).then("))")
 	}
-	return query.and(q.Gradable, "(r.task <> '' OR EXISTS (SELECT 1 FROM notes n WHERE n.run = r.run AND n.run <> ''))")
+	return query.and(q.Gradable, "(r.task <> '' OR "+isNoted+")")
 }
 
 // hexList makes one bound value of any number of ids. JSON could not carry every id as it is.
@@ -141,9 +143,11 @@ func (t *txn) loadRun(row *runRow, q *telemetry.RunQuery) (*telemetry.Run, error
 	if err != nil {
 		return nil, err
 	}
-	notes, err := t.notesOfRun(row.Run)
-	if err != nil {
-		return nil, err
+	var notes []fold.Note
+	if row.noted {
+		if notes, err = t.notesOfRun(row.Run); err != nil {
+			return nil, err
+		}
 	}
 	return fold.RunFor(q, &row.Head, legs, notes)
 }

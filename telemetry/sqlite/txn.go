@@ -19,6 +19,8 @@ type txn struct {
 	statements map[string]*sql.Stmt
 	format     int
 	scratch    []byte // room to inflate a block in
+
+	newRuns, newCalls, newBlocks queue
 }
 
 var errReadOnly = errors.New("the file or its folder is read-only")
@@ -46,12 +48,16 @@ func (s *store) change(ctx context.Context, write func(*txn) error) error {
 	if err := write(t); err != nil {
 		return t.explain(err)
 	}
+	if err := t.settle(); err != nil {
+		return t.explain(err)
+	}
 	return t.explain(t.tx.Commit())
 }
 
 // begin looks at the format every time, since a newer process may migrate the file under this one.
 func begin(ctx context.Context, db *sql.DB) (*txn, error) {
 	t := &txn{ctx: ctx}
+	t.newRuns.table, t.newCalls.table, t.newBlocks.table = "runs", "calls", "blocks"
 	return t, whileBusy(ctx, func() (err error) {
 		if t.tx, err = db.BeginTx(ctx, nil); err != nil {
 			return err
@@ -113,6 +119,13 @@ func codeOf(err error) int {
 // prepared returns a statement for short work, to be run without the context: watching one costs the driver a
 // goroutine a statement, and the transaction ends with the context anyway.
 func (t *txn) prepared(query string) (*sql.Stmt, error) {
+	if err := t.settle(); err != nil {
+		return nil, err
+	}
+	return t.statement(query)
+}
+
+func (t *txn) statement(query string) (*sql.Stmt, error) {
 	if statement := t.statements[query]; statement != nil {
 		return statement, nil
 	}
@@ -162,6 +175,9 @@ func (t *txn) each(query string, args []any, visit func(*sql.Rows) error) error 
 
 // search visits the rows of a query that may take long, and so is interrupted when the context ends.
 func (t *txn) search(query clause, visit func(*sql.Rows) error) error {
+	if err := t.settle(); err != nil {
+		return err
+	}
 	rows, err := t.tx.QueryContext(t.ctx, query.text, query.args...)
 	if err != nil {
 		return err
