@@ -63,7 +63,8 @@ func TestNoticesCoverWhatIsLinked(t *testing.T) {
 		}
 	}
 	got := string(must(writeNotices(map[string]module{"m v1": {dir, []string{dir, filepath.Join(dir, "used", "deep")}}})))
-	if _, rest, _ := strings.Cut(got, "\n"); rest != "\n======== m v1: LICENSE.md\n\nterms\n======== m v1: used/GO-LICENSE\n\nterms" {
+	const want = "\n======== m v1: LICENSE.md\n\nterms\n======== m v1: used/GO-LICENSE\n\nterms"
+	if _, rest, _ := strings.Cut(got, "\n"); rest != want {
 		t.Errorf("got %q", got)
 	}
 	bare := t.TempDir()
@@ -74,7 +75,9 @@ func TestNoticesCoverWhatIsLinked(t *testing.T) {
 
 func TestBadArgumentsAreRefusedBeforeAnyBuild(t *testing.T) {
 	for says, args := range map[string][]string{
-		"the version": {"v1 -X other", "linux/amd64"}, `"macos/arm64"`: {"v1", "linux/amd64", "macos/arm64"}, "no platform": {"v1"},
+		"the version":   {"v1 -X other", "linux/amd64"},
+		`"macos/arm64"`: {"v1", "linux/amd64", "macos/arm64"},
+		"no platform":   {"v1"},
 	} {
 		if err := release(t.TempDir(), args[0], args[1:]); !strings.Contains(fmt.Sprint(err), says) {
 			t.Errorf("%q: %v, want %s", args, err, says)

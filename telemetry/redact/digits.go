@@ -111,7 +111,8 @@ func cardLength(text string, h hint) int {
 		}
 		const usual = 16
 		grouped := written != digits
-		if h == cardHint || grouped && issued().MatchString(upTo(digits, usual)) || h != idHint && issued().MatchString(digits) {
+		if h == cardHint || grouped && issued().MatchString(upTo(digits, usual)) ||
+			h != idHint && issued().MatchString(digits) {
 			return len(written)
 		}
 	}

@@ -62,7 +62,9 @@ func (d document) comments(start, end int) string {
 }
 
 func (d document) withoutComma(start, end int) string {
-	return inGap().ReplaceAllStringFunc(d.text[start:end], func(found string) string { return strings.TrimPrefix(found, ",") })
+	return inGap().ReplaceAllStringFunc(d.text[start:end], func(found string) string {
+		return strings.TrimPrefix(found, ",")
+	})
 }
 
 // lineBreakBefore returns the line end and the indentation before offset, or "" if more than that is on its line.
