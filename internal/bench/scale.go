@@ -179,7 +179,7 @@ func (s *scale) report(out io.Writer, calls int) error {
 			large.wall.Seconds()/small.wall.Seconds(), large.peak/small.peak)
 	}
 	err := table.Flush()
-	fmt.Fprintln(out, "\nEvery count was exact. CPU and memory are mcpcert's alone. Targets: a time ratio of at most 12; 300 MB;")
+	fmt.Fprintln(out, "\nEvery count was exact. CPU and memory are mcpcert's alone. Targets: 300 MB; a time ratio of 12;")
 	fmt.Fprintln(out, "certify in 10 s on a million calls in SQLite, and on ten million in ClickHouse.")
 	return err
 }

@@ -20,7 +20,7 @@ func (t *turn) stdioCommand(ctx context.Context) *exec.Cmd {
 	return program(ctx, server[0], server[1:]...)
 }
 
-// inSession starts the contender, shakes hands, calls use and ends it. It returns how long the first answer took.
+// inSession starts the contender, calls use unless it is nil, and ends it. It returns how long the first answer took.
 func (t *turn) inSession(ctx context.Context, use func(*process, *traffic.Client) error) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.length+10*time.Minute)
 	defer cancel()
@@ -42,11 +42,10 @@ func (t *turn) inSession(ctx context.Context, use func(*process, *traffic.Client
 	}
 	err = client.Initialize()
 	startup := time.Since(began)
-	if err == nil {
-		err = client.ListTools()
-	}
-	if err == nil {
-		err = use(p, client)
+	if err == nil && use != nil {
+		if err = client.ListTools(); err == nil {
+			err = use(p, client)
+		}
 	}
 	client.Close()
 	p.endsWithin(5 * time.Second)
@@ -86,7 +85,7 @@ func (t *turn) atRest(ctx context.Context) (s score, err error) {
 	times := make([]float64, starts)
 	for i := 0; i < starts && err == nil; i++ {
 		var took time.Duration
-		took, err = t.inSession(ctx, func(*process, *traffic.Client) error { return nil })
+		took, err = t.inSession(ctx, nil)
 		times[i] = took.Seconds()
 	}
 	if s.startup = median(times); err == nil && t.recording != nil {

@@ -13,7 +13,7 @@ const eventStart, eventEnd = "event: message\ndata: ", "\n\n"
 
 // Upstream is an MCP server that answers at once.
 type Upstream struct {
-	results func() Results // made at the first call, so that they are no part of a start-up
+	results func() Results // made when the tools are listed: after a start-up is timed, and before a call is
 	sse     bool
 }
 
@@ -31,6 +31,7 @@ func (u *Upstream) appendReply(b, id, request []byte) []byte {
 		b = append(appendReplyStart(b, id), `{"protocolVersion":"`+protocol+`","capabilities":{"tools":{}},`+
 			`"serverInfo":{"name":"`+Server+`","version":"1.0"}}`...)
 	case `"tools/list"`:
+		u.results()
 		b = append(appendReplyStart(b, id), `{"tools":`+ToolList()+`}`...)
 	default:
 		b = append(b, `{"jsonrpc":"2.0","id":`+string(id)+`,"error":{"code":-32601,"message":"no such method"}`...)
