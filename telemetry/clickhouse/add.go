@@ -7,10 +7,7 @@ import (
 	"fmt"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/column/orderedmap"
 	"github.com/cespare/xxhash/v2"
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -32,14 +29,14 @@ type newRow struct {
 	ObjectImported bool   `ch:"ObjectImported"`
 
 	// What only a trace viewer reads.
-	SpanName      string                    `ch:"SpanName"`
-	SpanKind      string                    `ch:"SpanKind"`
-	ServiceName   string                    `ch:"ServiceName"`
-	ScopeName     string                    `ch:"ScopeName"`
-	StatusCode    string                    `ch:"StatusCode"`
-	StatusMessage string                    `ch:"StatusMessage"`
-	Resource      column.IterableOrderedMap `ch:"ResourceAttributes"`
-	Attributes    column.IterableOrderedMap `ch:"SpanAttributes"`
+	SpanName      string       `ch:"SpanName"`
+	SpanKind      string       `ch:"SpanKind"`
+	ServiceName   string       `ch:"ServiceName"`
+	ScopeName     string       `ch:"ScopeName"`
+	StatusCode    string       `ch:"StatusCode"`
+	StatusMessage string       `ch:"StatusMessage"`
+	Resource      attributeMap `ch:"ResourceAttributes"`
+	Attributes    attributeMap `ch:"SpanAttributes"`
 }
 
 func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
@@ -52,21 +49,24 @@ func (s *store) add(ctx context.Context, batch *telemetry.Batch) error {
 	}
 	settings := writeSettings()
 	settings["insert_deduplication_token"] = tokenOf(batch)
+	settings["low_cardinality_allow_in_native_format"] = 0 // the server makes dictionaries far quicker than the driver
 	insert, err := s.conn.PrepareBatch(ch.Context(ctx, ch.WithSettings(settings)),
 		"INSERT INTO "+s.table("spans")+" ("+columnsOf[newRow]()+")")
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
+	w := newRowWriter(insert)
 	for i := range batch.Calls {
-		if err := insert.AppendStruct(newCallRow(&batch.Calls[i])); err != nil {
+		w.row.setCall(&batch.Calls[i])
+		if err := w.write(); err != nil {
 			return err
 		}
 	}
 	for i := range batch.Notes {
-		row, err := newNoteRow(&batch.Notes[i])
+		err := w.row.setNote(&batch.Notes[i])
 		if err == nil {
-			err = insert.AppendStruct(row)
+			err = w.write()
 		}
 		if err != nil {
 			return err
@@ -120,33 +120,32 @@ func versionOfCall(c *telemetry.Call) uint64 {
 
 func versionOfNote(n *telemetry.Note) uint64 { return xxhash.Sum64(n.Body) << 1 }
 
-func newCallRow(c *telemetry.Call) *newRow {
-	row := &newRow{callRow: rowOfCall(c), Record: "request", ToolCall: c.IsToolCall(), Version: versionOfCall(c)}
-	if row.spanRow = rowOfSpan(&c.Span, row.ImportedAt); row.ImportedAt != 0 {
-		row.Record = "imported"
+func (r *newRow) setCall(c *telemetry.Call) {
+	*r = newRow{callRow: rowOfCall(c), Record: "request", ToolCall: c.IsToolCall(), Version: versionOfCall(c)}
+	if r.spanRow = rowOfSpan(&c.Span, r.ImportedAt); r.ImportedAt != 0 {
+		r.Record = "imported"
 	}
-	row.describe(convention.OfCall(c))
-	return row
+	r.describe(convention.OfCall(c))
 }
 
-func newNoteRow(n *telemetry.Note) (*newRow, error) {
-	row := &newRow{
+func (r *newRow) setNote(n *telemetry.Note) error {
+	*r = newRow{
 		spanRow: rowOfSpan(&n.Span, 0), callRow: rowOfCall(&telemetry.Call{}),
 		noteRow: noteRow{Kind: string(n.Kind), Body: string(n.Body)}, Record: "note", Version: versionOfNote(n),
 	}
-	row.describe(convention.OfNote(n))
+	r.describe(convention.OfNote(n))
 	if n.Kind != telemetry.NoteRun {
-		return row, nil
+		return nil
 	}
 	var object telemetry.RunObject
 	if err := json.Unmarshal(n.Body, &object); err != nil {
-		return nil, fmt.Errorf("an object of run %q: %w", n.Run, err)
+		return fmt.Errorf("an object of run %q: %w", n.Run, err)
 	}
-	row.ObjectDuration, row.ObjectImported = (*int64)(object.Duration), object.Imported
+	r.ObjectDuration, r.ObjectImported = (*int64)(object.Duration), object.Imported
 	if object.Time != nil && !object.Time.IsZero() {
-		row.ObjectTime = new(nanos(*object.Time))
+		r.ObjectTime = new(nanos(*object.Time))
 	}
-	return row, nil
+	return nil
 }
 
 // spanKinds are as the Collector writes them.
@@ -158,14 +157,5 @@ func (r *newRow) describe(span convention.Span) {
 	r.SpanName, r.SpanKind = span.Name, spanKinds[span.Kind]
 	r.StatusCode, r.StatusMessage = span.Status.String(), span.StatusMessage
 	r.ServiceName, r.ScopeName = convention.Service, convention.Scope
-	r.Resource, r.Attributes = mapOf(convention.Resource()), mapOf(span.Attributes)
-}
-
-// mapOf keeps the attributes in order, which makes the column compress far better than a Go map would.
-func mapOf(attributes []attribute.KeyValue) column.IterableOrderedMap {
-	entries := new(orderedmap.Map[string, string])
-	for _, a := range attributes {
-		entries.Put(string(a.Key), a.Value.String())
-	}
-	return entries
+	r.Resource.list, r.Attributes.list = convention.Resource(), span.Attributes
 }

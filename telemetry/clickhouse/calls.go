@@ -71,7 +71,8 @@ func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, pic
 		FROM (
 			SELECT Run, SpanId, `+at+` AS At, ImportedAt, Position, Size, Dated, Agent, Release
 			FROM %s FINAL WHERE Record != 'note' AND Kind = '' AND %s
-		) AS requests JOIN %s AS heads ON Run = RunId WHERE `+belongs+` AND %s`, s.table("spans"), own, h, where)
+		) AS requests JOIN %s AS heads ON Run = RunId WHERE `+belongs+` AND %s`, s.table("spans"), own,
+		h.subquery(ctx), where)
 	if query.Last > 0 {
 		statement += " ORDER BY Time DESC, Run DESC, Position DESC, SpanID DESC LIMIT " + h.number(int64(query.Last))
 	}

@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -57,7 +58,7 @@ func shapeUnder(plan *telemetry.TallyPlan) string {
 const longestRun = 2_000_000
 
 // cells returns the statement that tallies the runs of a filter.
-func (h *heads) cells(filter *telemetry.Filter, plan *telemetry.TallyPlan) string {
+func (h *heads) cells(ctx context.Context, filter *telemetry.Filter, plan *telemetry.TallyPlan) string {
 	h.final = true
 	passes, counted := h.runsOf(filter), conditions{"ToolCall"}
 	counted.equal(h.query, "Server", filter.Server)
@@ -77,7 +78,8 @@ func (h *heads) cells(filter *telemetry.Filter, plan *telemetry.TallyPlan) strin
 			counts, squares = append(counts, n), append(squares, fmt.Sprintf("toInt64(sum(%s * %[1]s))", n))
 		}
 	}
-	return fmt.Sprintf(cellsSQL, strings.Join(squares, ", "), strings.Join(counts, ", "), longestRun, h, passes)
+	return fmt.Sprintf(cellsSQL, strings.Join(squares, ", "), strings.Join(counts, ", "), longestRun,
+		h.subquery(ctx), passes)
 }
 
 func (q *query) inGroup(group telemetry.ToolGroup) (c conditions) {

@@ -62,7 +62,7 @@ func (s *store) findFates(ctx context.Context, before time.Time, fates *spool[fa
 			groupArrayArrayIf(OwnLabels, Ended AND NOT Cited) AS Owners
 		FROM (SELECT *, greatest(RunStart + RunDuration, LastEnd) < %s AS Ended, RunId GLOBAL IN (%s) AS Cited FROM %s)
 		GROUP BY Run, Cited HAVING Stays OR max(Present AND greatest(SpansTo, NotesTo) >= %[1]s) ORDER BY Run`,
-		limit, s.citedRuns(), h)
+		limit, s.citedRuns(), h.subquery(ctx))
 	return eachAs(ctx, h.query, statement, fates.add)
 }
 

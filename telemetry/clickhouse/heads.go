@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ type heads struct {
 	*query
 	ids        conditions // on Run alone: they spare the server the ids that cannot matter
 	owners     conditions // on ownerAgent and ownerRelease
+	claimed    conditions // on a request: it bears those labels, or an object may give them to it
 	aggregates []string   // more columns, over a head's requests
 	final      bool       // the aggregates would count a span twice that was sent twice
 	plain      bool       // no run has anything but recorded requests
@@ -55,9 +57,25 @@ func (h *heads) narrow(f *telemetry.Filter) {
 	h.ids.equal(h.query, "Run", f.Run)
 	h.owners.equal(h.query, "ownerAgent", f.Agent)
 	h.owners.equal(h.query, "ownerRelease", f.Release)
+	if own := h.ownLabels(&telemetry.Filter{Labels: telemetry.Labels{Agent: f.Agent, Release: f.Release}}); len(own) > 0 {
+		h.claimed.add(fmt.Sprintf("%s OR Run GLOBAL IN (SELECT Run FROM %s WHERE %s AND (%s))",
+			own, h.table("spans"), isObject, h.gives(f)))
+	}
 	if f.Task != "" {
 		h.withSpan("Task = " + h.text(f.Task))
 	}
+}
+
+// gives is true of the latest object that gives a run one of a filter's agent and release, if the run has both.
+func (h *heads) gives(f *telemetry.Filter) string {
+	agent, release := "Agent = "+h.text(f.Agent), "Release = "+h.text(f.Release)
+	switch {
+	case f.Agent == "":
+		return release
+	case f.Release == "":
+		return agent
+	}
+	return fmt.Sprintf("%s AND (Release = '' OR %s) OR Agent = '' AND %[2]s", agent, release)
 }
 
 // narrowToWindow spares the server the runs that cannot have started in a window.
@@ -104,18 +122,34 @@ func (h *heads) runsOf(f *telemetry.Filter) conditions {
 	return h.passes(f)
 }
 
-// String returns a subquery with a row for each head. ClickHouse works out only the columns that are asked for.
-func (h *heads) String() string {
-	template, final := anyHeads, ""
+// mostTangled is how many tangled ids are listed. Past it, all ids are taken to be.
+const mostTangled = 50_000
+
+// subquery has a row for each head. ClickHouse works out only the columns that are asked for.
+func (h *heads) subquery(ctx context.Context) string {
 	if h.plain {
-		template = plainHeads
+		return h.fill(plainHeads, h.ids)
 	}
+	tangled := h.strings(ctx, fmt.Sprintf("SELECT Run FROM (%s) LIMIT %d", h.fill(tangledIDs, h.ids), mostTangled))
+	switch len(tangled) {
+	case 0:
+		return h.fill(soleHeads, h.ids)
+	case mostTangled:
+		return h.fill(anyHeads, h.ids)
+	}
+	sent := h.sendList(tangled)
+	return "(SELECT * FROM " + h.fill(soleHeads, append(conditions{"Run NOT IN " + sent}, h.ids...)) +
+		" UNION ALL SELECT * FROM " + h.fill(anyHeads, conditions{"Run IN " + sent}) + ")"
+}
+
+func (h *heads) fill(template string, ids conditions) string {
+	final := ""
 	if h.final {
 		final = "FINAL"
 	}
 	return strings.NewReplacer(
-		"$spans", h.table("spans"), "$final", final, "$ids", h.ids.String(), "$owners", h.owners.String(),
-		"$aggregates", strings.Join(append([]string{extent}, h.aggregates...), ", "),
+		"$spans", h.table("spans"), "$final", final, "$ids", ids.String(), "$owners", h.owners.String(),
+		"$claimed", h.claimed.String(), "$aggregates", strings.Join(append([]string{extent}, h.aggregates...), ", "),
 	).Replace(template)
 }
 

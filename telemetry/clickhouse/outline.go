@@ -6,30 +6,71 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// This file is fold.Outline in SQL: two templates for heads, with the same columns.
+// This file is fold.Outline in SQL: three templates for heads, with the same columns in the same order. The more a
+// template may assume of a run's spans, the quicker it is.
 
-// extent is fold.Extent, of one owner's requests.
-const extent = `any(Run) AS RunId, any(ownerAgent) AS RunAgent, any(ownerRelease) AS RunRelease,
-	max(ToolCall) AS Called, argMin(Source, Place) AS FirstSource,
+// extent is fold.Extent, of one owner's requests. Own marks those among the rows.
+const extent = `max(ToolCall) AS Called, argMinIf(Source, Place, Own) AS FirstSource,
 	argMinIf(Task, Place, Task != '' AND Record != 'note') AS FirstTask, groupBitOr(Fallbacks) AS AnyFallbacks,
-	minOrNullIf(` + at + `, ToolCall AND Dated) AS FirstCall, minOrNullIf(` + at + `, Dated) AS FirstRequest,
-	min(` + at + `) AS SpansFrom, max(` + at + `) AS SpansTo,
+	minOrNullIf(` + at + `, ToolCall AND Dated) AS FirstCall, minOrNullIf(` + at + `, Dated AND Own) AS FirstRequest,
+	minIf(` + at + `, Own) AS SpansFrom, maxIf(` + at + `, Own) AS SpansTo,
 	toBool(max(ToolCall AND (Outcome = 'continued' OR Method != 'tools/call'))) AS Chained`
 
 // plainHeads is what anyHeads comes to where there are only recorded requests.
 var plainHeads = fmt.Sprintf(`(
-	WITH Agent AS ownerAgent, Release AS ownerRelease
-	SELECT $aggregates, toBool(Called) AS Present, FirstTask AS RunTask, FirstSource AS RunSource,
+	WITH Agent AS ownerAgent, Release AS ownerRelease, true AS Own
+	SELECT any(Run) AS RunId, any(Agent) AS RunAgent, any(Release) AS RunRelease, $aggregates,
+		toBool(Called) AS Present, FirstTask AS RunTask, FirstSource AS RunSource,
+		false AS AgentGiven, false AS ReleaseGiven,
 		AnyFallbacks AS RunFallbacks, coalesce(FirstCall, FirstRequest, toInt64(%d)) AS RunStart,
-		false AS DurationGiven, toInt64(0) AS RunDuration, false AS AgentGiven, false AS ReleaseGiven,
+		false AS DurationGiven, toInt64(0) AS RunDuration,
 		toInt64(0) AS CountedImport, false AS Annotated, toInt64(0) AS NotesFrom, toInt64(0) AS NotesTo, 0 AS NotesSize
 	FROM $spans $final WHERE Record = 'request' AND $ids AND $owners GROUP BY Owner)`, int64(noTime))
+
+// tangledIDs selects the ids that soleHeads would get wrong: those with an import, with an object that was recorded
+// again or that Place cannot order, with requests of several owners, or with an object and no tool call.
+const tangledIDs = `
+	SELECT Run FROM $spans WHERE Record = 'imported' AND $ids GROUP BY Run
+	UNION ALL
+	SELECT Run FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY Run, toUInt64(Place)
+	HAVING max(ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0
+	UNION ALL
+	SELECT Run FROM $spans WHERE (Record = 'request' OR ` + isObject + `) AND $ids GROUP BY Run
+	HAVING minIf(toUInt64(Owner), Record = 'request') != maxIf(toUInt64(Owner), Record = 'request')
+		OR max(Record = 'note') > max(ToolCall)`
+
+// soleHeads is what anyHeads comes to for an id that is not tangled. It is one run, so it needs no join.
+var soleHeads = fmt.Sprintf(`(
+	WITH Record = 'request' AS Own, `+isObject+` AS Object,
+		argMaxIf(Agent, Place, Object AND Agent != '') AS givenAgent,
+		argMaxIf(Release, Place, Object AND Release != '') AS givenRelease,
+		argMaxIf(Task, Place, Object AND Task != '') AS givenTask,
+		argMaxIf(ObjectDuration, Place, Object) AS givenDuration
+	SELECT Run AS RunId, if(givenAgent = '', anyIf(Agent, Own), givenAgent) AS RunAgent,
+		if(givenRelease = '', anyIf(Release, Own), givenRelease) AS RunRelease, $aggregates,
+		toBool(Called) AS Present, if(givenTask = '', FirstTask, givenTask) AS RunTask, FirstSource AS RunSource,
+		toBool(givenAgent != '') AS AgentGiven, toBool(givenRelease != '') AS ReleaseGiven,
+		toUInt8(bitAnd(AnyFallbacks, 255 - AgentGiven * %d - ReleaseGiven * %d)) AS RunFallbacks,
+		coalesce(argMaxIf(ObjectTime, Place, Object), FirstCall, minOrNullIf(`+at+`, Object), FirstRequest,
+			toInt64(%d)) AS RunStart,
+		toBool(givenDuration IS NOT NULL) AS DurationGiven, ifNull(givenDuration, 0) AS RunDuration,
+		toInt64(0) AS CountedImport,
+		max(Object) OR arrayExists(owner -> `+ownsNote+`,
+			groupUniqArrayIf((Agent, Release), NOT Own AND NOT Object)) AS Annotated,
+		minIf(`+at+`, NOT Own) AS NotesFrom, maxIf(`+at+`, NOT Own) AS NotesTo, sumIf(Size, NOT Own) AS NotesSize
+	FROM $spans $final WHERE (Own AND $claimed OR Record = 'note' AND Run != '') AND $ids
+	GROUP BY Run HAVING max(Own))`, telemetry.AgentFallback, telemetry.ReleaseFallback, int64(noTime))
+
+// ownsNote is the condition that a note whose agent and release are owner is one of a head's.
+const ownsNote = `(owner.1 = '' OR RunAgent = '' OR owner.1 = RunAgent)
+	AND (owner.2 = '' OR RunRelease = '' OR owner.2 = RunRelease)`
 
 // anyHeads lets an object that has no request stand in for one.
 var anyHeads = fmt.Sprintf(`(
 	WITH if(givenAgent = '' AND Record != 'note', Agent, givenAgent) AS ownerAgent,
-		if(givenRelease = '' AND Record != 'note', Release, givenRelease) AS ownerRelease
-	SELECT $aggregates, toBool(Called OR any(described AND NOT anyCalled)) AS Present,
+		if(givenRelease = '' AND Record != 'note', Release, givenRelease) AS ownerRelease, true AS Own
+	SELECT any(Run) AS RunId, any(ownerAgent) AS RunAgent, any(ownerRelease) AS RunRelease, $aggregates,
+		toBool(Called OR any(described AND NOT anyCalled)) AS Present,
 		if(any(givenTask) = '', FirstTask, any(givenTask)) AS RunTask,
 		if(Present AND NOT Called, any(givenSource), FirstSource) AS RunSource,
 		toBool(any(givenAgent != '')) AS AgentGiven, toBool(any(givenRelease != '')) AS ReleaseGiven,
@@ -37,8 +78,7 @@ var anyHeads = fmt.Sprintf(`(
 		coalesce(any(givenTime), FirstCall, any(firstRecorded), FirstRequest, toInt64(%d)) AS RunStart,
 		toBool(any(givenDuration) IS NOT NULL) AS DurationGiven, ifNull(any(givenDuration), 0) AS RunDuration,
 		any(countedImport) AS CountedImport,
-		any(described) OR arrayExists(owner -> (owner.1 = '' OR RunAgent = '' OR owner.1 = RunAgent)
-			AND (owner.2 = '' OR RunRelease = '' OR owner.2 = RunRelease), any(ownersOfNotes)) AS Annotated,
+		any(described) OR arrayExists(owner -> `+ownsNote+`, any(ownersOfNotes)) AS Annotated,
 		any(firstNote) AS NotesFrom, any(lastNote) AS NotesTo, any(sizeOfNotes) AS NotesSize
 	FROM $spans AS spans $final GLOBAL LEFT JOIN (%s) AS common ON spans.Run = common.Id
 	WHERE (Record != 'note' OR Kind = 'run') AND $ids AND $owners

@@ -75,7 +75,9 @@ var (
 )
 
 // eachLeg visits the legs of the picks' tool calls, run by run and in order.
-func (s *store) eachLeg(ctx context.Context, picks []pick, columns string, visit func(int, *telemetry.Call) error) error {
+func (s *store) eachLeg(
+	ctx context.Context, picks []pick, columns string, most int, visit func(int, *telemetry.Call) error,
+) error {
 	if len(picks) == 0 {
 		return nil
 	}
@@ -96,6 +98,9 @@ func (s *store) eachLeg(ctx context.Context, picks []pick, columns string, visit
 			WHERE Record != 'note' AND Kind = '' AND ToolCall AND Timestamp BETWEEN %s AND %s
 		) AS legs JOIN %[3]s AS picks ON legs.Run = picks.Id WHERE `+belongs+` ORDER BY Pick, Place`,
 		columns, s.table("spans"), sent, q.timestamp(from), q.timestamp(to))
+	if most > 0 { // one more shows that the run has more
+		statement += fmt.Sprintf(" LIMIT %d BY Pick", most+1)
+	}
 	q.blockRows = pageRows
 	return eachAs(ctx, q, statement, func(row *legRow) error {
 		leg, err := row.leg()
@@ -119,7 +124,7 @@ func (s *store) eachRun(ctx context.Context, picks []pick, begin func(int), add 
 			}
 		}
 	}
-	err := s.eachLeg(ctx, picks, legFacts, func(i int, leg *telemetry.Call) error {
+	err := s.eachLeg(ctx, picks, legFacts, 0, func(i int, leg *telemetry.Call) error {
 		advance(i)
 		add(leg)
 		return nil

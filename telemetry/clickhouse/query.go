@@ -1,10 +1,13 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +25,7 @@ type query struct {
 	parameters ch.Parameters
 	tables     []*ext.Table
 	blockRows  int   // how many rows may arrive at once, where they are large; 0 for the server's default
-	err        error // the first in filling a table
+	err        error // the first in filling a table, or in reading what goes into the statement
 }
 
 func (s *store) newQuery() *query { return &query{store: s, parameters: ch.Parameters{}} }
@@ -112,15 +115,41 @@ func (q *query) each(ctx context.Context, statement string, visit func(driver.Ro
 	return ctx.Err()
 }
 
-// eachAs visits a SELECT's rows as structs, whose fields' tags name its columns.
+// strings returns a SELECT's one column. An error is kept for the statement that the query goes on to build.
+func (q *query) strings(ctx context.Context, statement string) (values []string) {
+	q.err = cmp.Or(q.err, q.each(ctx, statement, func(rows driver.Rows) error {
+		values = append(values, "")
+		return rows.Scan(&values[len(values)-1])
+	}))
+	return values
+}
+
+// eachAs visits a SELECT's rows as structs, whose fields' tags, or else names, name its columns. The struct is used
+// again for the next row.
 func eachAs[T any](ctx context.Context, q *query, statement string, visit func(*T) error) error {
+	var row, empty T
+	var fields []any
 	return q.each(ctx, statement, func(rows driver.Rows) error {
-		var row T
-		if err := rows.ScanStruct(&row); err != nil {
+		if fields == nil {
+			fields = fieldsOf(&row, rows.Columns())
+		}
+		row = empty
+		if err := rows.Scan(fields...); err != nil {
 			return err
 		}
 		return visit(&row)
 	})
+}
+
+// fieldsOf points to the fields of a struct that hold some columns. The driver would look them up for every row.
+func fieldsOf[T any](row *T, columns []string) []any {
+	pointers := make([]any, len(columns))
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if i := slices.Index(columns, cmp.Or(field.Tag.Get("ch"), field.Name)); i >= 0 {
+			pointers[i] = reflect.ValueOf(row).Elem().FieldByIndex(field.Index).Addr().Interface()
+		}
+	}
+	return pointers
 }
 
 // conditions are joined by AND.

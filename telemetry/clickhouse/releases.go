@@ -18,7 +18,7 @@ func (s *store) Releases(ctx context.Context, filter telemetry.Filter) (releases
 	statement := fmt.Sprintf(`SELECT RunAgent, RunRelease,
 			minIf(RunStart, %s) AS First, maxIf(RunStart, %[1]s) AS Last, toInt64(countIf(%[1]s)) AS Runs
 		FROM %s WHERE Present GROUP BY RunAgent, RunRelease HAVING Runs > 0 ORDER BY min(RunStart), RunAgent, RunRelease`,
-		passes, h)
+		passes, h.subquery(ctx))
 	type row struct {
 		RunAgent, RunRelease string
 		First, Last, Runs    int64

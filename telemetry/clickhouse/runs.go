@@ -30,7 +30,7 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 			if query.HeadsOnly {
 				return emitHeads(page, emit)
 			}
-			return s.loadRuns(ctx, page, query.SkipResults, emit)
+			return s.loadRuns(ctx, page, &query, emit)
 		})
 	})
 }
@@ -50,7 +50,7 @@ func (s *store) pickAll(ctx context.Context, query *telemetry.RunQuery, picks *s
 	if err != nil {
 		return err
 	}
-	statement := h.candidates(query, time.Time{}) + " ORDER BY RunStart, RunId, RunAgent, RunRelease"
+	statement := h.candidates(ctx, query, time.Time{}) + " ORDER BY RunStart, RunId, RunAgent, RunRelease"
 	return h.confirm(ctx, statement, query, picks.add)
 }
 
@@ -77,7 +77,7 @@ func (s *store) newestSince(ctx context.Context, query *telemetry.RunQuery, sinc
 	if err != nil {
 		return nil, err
 	}
-	statement := h.candidates(query, since) +
+	statement := h.candidates(ctx, query, since) +
 		" ORDER BY RunStart DESC, RunId DESC, RunAgent DESC, RunRelease DESC LIMIT " + h.number(int64(query.Last))
 	if query.CallMatch != (telemetry.CallMatch{}) {
 		// A run with legs may turn out not to match, so the limit is on the others.
@@ -99,7 +99,7 @@ func sampled(query *telemetry.RunQuery) bool { return query.Sample > 0 && query.
 
 // candidates selects the runs of a query that started since a time, and besides them the runs with legs that it cannot
 // tell from those.
-func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
+func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since time.Time) string {
 	columns, filtered := h.pickColumns(), h.runsOf(&query.Filter)
 	h.narrowToWindow(since, time.Time{}, false)
 	where := within("RunStart", since, time.Time{}, h.number)
@@ -111,8 +111,10 @@ func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
 		h.ids.add("Run IN " + h.sendList(query.IDs))
 	}
 	if query.Gradable {
-		h.withSpan("Task != '' OR Record = 'note'")
 		where.add("RunTask != '' OR Annotated")
+		if !sampled(query) {
+			h.withSpan("Task != '' OR Record = 'note'")
+		}
 	}
 	if query.CallMatch != (telemetry.CallMatch{}) {
 		match := h.matching(&query.CallMatch, query.Server).String()
@@ -123,15 +125,30 @@ func (h *heads) candidates(query *telemetry.RunQuery, since time.Time) string {
 		}
 	}
 	if !sampled(query) {
-		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h, filtered, where)
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h.subquery(ctx), filtered, where)
 	}
 	under := h.number(int64(query.Sample * math.MaxInt64))
-	h.ids.add("intDiv(xxHash64(Run), 2) < " + under +
-		" OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE Task != '')")
+	h.narrowToSample(ctx, under, filtered)
 	where.add("intDiv(Hash, 2) < " + under + " OR RunTask != '' AND Hash = LowestHash")
 	return fmt.Sprintf(`SELECT %s FROM (
 		SELECT *, xxHash64(RunId) AS Hash, min(Hash) OVER (PARTITION BY RunTask) AS LowestHash FROM %s WHERE %s
-	) WHERE %s`, columns, h, filtered, where)
+	) WHERE %s`, columns, h.subquery(ctx), filtered, where)
+}
+
+// narrowToSample keeps the ids whose hash is under a limit. A task with a run among those has its lowest hash there
+// too, so only the other tasks' runs are needed besides.
+func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions) {
+	const mostTasks = 50_000 // leaving some out costs only time
+	h.ids = append(conditions{"intDiv(xxHash64(Run), 2) < " + under}, h.ids...)
+	others := "SELECT Run FROM " + h.table("spans") + " WHERE Task != ''"
+	if len(h.strings(ctx, others+" LIMIT 1")) == 0 {
+		return
+	}
+	others += " AND Task NOT IN " + h.sendList(h.strings(ctx,
+		fmt.Sprintf("SELECT DISTINCT toString(RunTask) FROM %s WHERE %s LIMIT %d", h.subquery(ctx), filtered, mostTasks)))
+	if len(h.strings(ctx, others+" LIMIT 1")) > 0 {
+		h.ids[0] += " OR Run GLOBAL IN (" + others + ")"
+	}
 }
 
 // confirm runs a statement for candidates, and visits those that the query picks.
@@ -174,14 +191,20 @@ func (s *store) matchChained(ctx context.Context, picks []pick, query *telemetry
 	}, joiner.Flush)
 }
 
-func (s *store) loadRuns(ctx context.Context, picks []pick, skipResults bool, emit func(*telemetry.Run) error) error {
+func (s *store) loadRuns(
+	ctx context.Context, picks []pick, query *telemetry.RunQuery, emit func(*telemetry.Run) error,
+) error {
 	columns := wholeLeg
-	if skipResults {
+	if query.SkipResults {
 		columns = strings.Replace(columns, " Result,", "", 1)
 	}
 	legs := make([][]telemetry.Call, len(picks))
-	err := s.eachLeg(ctx, picks, columns, func(i int, leg *telemetry.Call) error {
-		leg.Result.Cut = leg.Result.Cut || skipResults
+	sizes := make([]int, len(picks))
+	err := s.eachLeg(ctx, picks, columns, query.MostCalls, func(i int, leg *telemetry.Call) error {
+		if query.SkipResults || query.ResultBytes > 0 && len(query.ResultsOf) == 0 && sizes[i] >= query.ResultBytes {
+			leg.Result = telemetry.Payload{Cut: true}
+		}
+		sizes[i] += len(leg.Result.JSON)
 		legs[i] = append(legs[i], *leg)
 		return nil
 	})
@@ -193,7 +216,7 @@ func (s *store) loadRuns(ctx context.Context, picks []pick, skipResults bool, em
 		return err
 	}
 	for i := range picks {
-		run, err := fold.Run(picks[i].head(), legs[i], notes[picks[i].Run])
+		run, err := fold.RunFor(query, picks[i].head(), legs[i], notes[picks[i].Run])
 		if err == nil {
 			err = emit(run)
 		}

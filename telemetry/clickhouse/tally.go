@@ -39,7 +39,7 @@ func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *teleme
 	var calls, handedBack spool[cell]
 	defer calls.clear()
 	defer handedBack.clear()
-	err = eachAs(ctx, h.query, h.cells(f, plan), func(c *cell) error {
+	err = eachAs(ctx, h.query, h.cells(ctx, f, plan), func(c *cell) error {
 		switch {
 		case c.IsCall:
 			return calls.add(c)
@@ -122,11 +122,11 @@ func (s *store) foldRuns(ctx context.Context, runs []cell, tallier *fold.Tallier
 	h.ids.add("Run IN (SELECT Id FROM " + sent + ")")
 	columns := h.pickColumns()
 	var picks []pick
-	err = eachAs(ctx, h.query, fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, RunAgent, RunRelease) IN %s", columns, h, sent),
-		func(p *pick) error {
-			picks = append(picks, *p)
-			return nil
-		})
+	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, RunAgent, RunRelease) IN %s", columns, h.subquery(ctx), sent)
+	err = eachAs(ctx, h.query, statement, func(p *pick) error {
+		picks = append(picks, *p)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
