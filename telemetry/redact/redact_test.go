@@ -71,6 +71,14 @@ var harmlessTexts = []string{
 	`if token == other { C:\temp\new }`,
 }
 
+func TestAURLIsFoundHoweverItsSlashesAreEscaped(t *testing.T) {
+	for _, slashes := range []string{`//`, `\/\/`, `\//`, `/\/`} {
+		if got := new(Redactor).JSON(`"x:`+slashes+`ann:hunter2@db"`, false); strings.Contains(got, "hunter2") {
+			t.Errorf("%s is left", got)
+		}
+	}
+}
+
 func readCase(marked string) (text, want string) {
 	for rest := marked; ; {
 		before, after, found := strings.Cut(rest, "«")

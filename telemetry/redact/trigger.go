@@ -37,7 +37,7 @@ func init() {
 	triggers.add(trigger{text: "eyJ", look: (*search).jwt})
 	triggers.add(trigger{text: "BEGIN ", look: (*search).privateKey})
 	triggers.add(trigger{text: "://", look: (*search).userinfo})
-	for _, escape := range []string{`:\/`, `:\\/`, `:\\\`, `\u002`, `\u003`, `\u004`, `\u005`, `\u006`, `\u007`} {
+	for _, escape := range []string{`:\/`, `:\\/`, `:\\\`, `:/\`, `\u002`, `\u003`, `\u004`, `\u005`, `\u006`, `\u007`} {
 		triggers.add(trigger{text: escape})
 	}
 }
