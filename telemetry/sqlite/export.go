@@ -19,7 +19,7 @@ func Export(ctx context.Context, path string) iter.Seq2[*telemetry.Batch, error]
 	return func(yield func(*telemetry.Batch, error) bool) {
 		s := &store{path: path}
 		defer s.Close()
-		if err := s.open(ctx); err != nil {
+		if err := s.open(ctx, oldestReadable); err != nil {
 			yield(nil, s.wrap("open", err))
 			return
 		}

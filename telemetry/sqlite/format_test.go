@@ -139,6 +139,18 @@ func TestRowsOfFormat1ArePicked(t *testing.T) {
 	}
 }
 
+func TestAnExportLeavesTheFormatAlone(t *testing.T) {
+	path, copied := format1(t, readFormat1(t)), openNew(t)
+	before := schemaOf(t, path)
+	for _, batch := range all(t, Export(t.Context(), path)) {
+		must(t, copied.Add(t.Context(), batch))
+	}
+	wantCalls(t, copied, 2)
+	if schemaOf(t, path) != before {
+		t.Error("the file was migrated")
+	}
+}
+
 func TestManyMigrateAtOnce(t *testing.T) {
 	path := format1(t, readFormat1(t))
 	var group sync.WaitGroup

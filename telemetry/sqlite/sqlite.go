@@ -39,13 +39,14 @@ const (
 // for reading.
 func Open(ctx context.Context, path string) (telemetry.Store, error) {
 	s := &store{path: path}
-	if err := s.open(ctx); err != nil {
+	if err := s.open(ctx, len(migrations)); err != nil {
 		return nil, errors.Join(s.wrap("open", err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *store) open(ctx context.Context) error {
+// open migrates the file only if its format is older than the one needed.
+func (s *store) open(ctx context.Context, needed int) error {
 	if err := create(s.path); err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (s *store) open(ctx context.Context) error {
 		return err
 	}
 	if writable {
-		err = s.openToWrite(ctx)
+		err = s.openToWrite(ctx, needed)
 		// The folder may be read-only though the file is not.
 		if code := codeOf(err); code != sqlite3.SQLITE_READONLY && code != sqlite3.SQLITE_CANTOPEN {
 			return err
@@ -125,7 +126,7 @@ func (s *store) writable(ctx context.Context) (bool, error) {
 	return !readOnly, err
 }
 
-func (s *store) openToWrite(ctx context.Context) (err error) {
+func (s *store) openToWrite(ctx context.Context, needed int) (err error) {
 	if s.readers, err = s.connect("mode=rw&" + readerSettings); err != nil {
 		return err
 	}
@@ -143,7 +144,7 @@ func (s *store) openToWrite(ctx context.Context) (err error) {
 		_, err := s.writer.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
 		return err
 	})
-	if err != nil || format == len(migrations) {
+	if err != nil || format >= needed {
 		return err
 	}
 	return s.migrate(ctx)

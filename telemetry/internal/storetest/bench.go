@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"testing"
 	"time"
 
@@ -30,7 +29,15 @@ func newTraffic(b *testing.B, open Opener, runLength int) *traffic {
 	return &traffic{fixture: fixture{TB: b, store: open(b)}, random: rand.New(rand.NewPCG(1, 2)), runLength: runLength}
 }
 
-var kilobyte = `{"content":[{"type":"text","text":"` + strings.Repeat("0123456789", 99) + `"}]}`
+// result makes a kilobyte of JSON that compresses no better than real records do.
+func (t *traffic) result() string {
+	text := []byte(`{"orders":[`)
+	for len(text) < 950 {
+		text = fmt.Appendf(text, `{"id":%d,"sku":"%x","status":%q,"price":%.2f},`, t.random.IntN(1e6), t.random.Uint64(),
+			oneOf(t.random, "open", "shipped", "returned"), 100*t.random.Float64())
+	}
+	return string(text[:len(text)-1]) + "]}"
+}
 
 func (t *traffic) next() []telemetry.Call {
 	const atOnce = 32
@@ -40,7 +47,7 @@ func (t *traffic) next() []telemetry.Call {
 		call := t.call(fmt.Sprintf("%016x", run), 0, fmt.Sprint("get_order_", t.random.IntN(20)),
 			took(time.Duration(t.random.ExpFloat64()*float64(200*ms))))
 		call.Start, call.SpanID = at(0).Add(time.Duration(t.made)*ms), spanID(t.random.Uint64())
-		call.TraceID, call.Result.JSON = trace.TraceID([]byte(call.Run)), kilobyte
+		call.TraceID, call.Result.JSON = trace.TraceID([]byte(call.Run)), t.result()
 		if t.random.IntN(20) == 0 {
 			ended(telemetry.ToolError, fmt.Sprint("error of kind ", t.random.IntN(5)))(&call)
 		}
