@@ -77,7 +77,9 @@ type settledRulings []grade.Ruling
 func (s settledRulings) Judge(*telemetry.Run, redact.Keys) []grade.Ruling { return s }
 
 // gradeAll grades runs on every core, and yields them in their order.
-func gradeAll(r Request, runs iter.Seq2[*telemetry.Run, error]) iter.Seq2[inorder.Done[*telemetry.Run, verdicts], error] {
+func gradeAll(
+	r Request, runs iter.Seq2[*telemetry.Run, error],
+) iter.Seq2[inorder.Done[*telemetry.Run, verdicts], error] {
 	shared := r.Grader()
 	return inorder.Map(runs, sizeOf, func(run *telemetry.Run) (v verdicts) {
 		grader := shared

@@ -138,7 +138,7 @@ const tooLong = "the run is too long to grade; label calls with mcpcert/run"
 
 // doubtTheUnread leaves of a partial run's grade only what its other calls cannot undo.
 func (g *Grade) doubtTheUnread() {
-	g.Checked = 0
+	g.Checked, g.Path.Rounds = 0, 0
 	g.Doubted.Add(FaultTypes()...)
 	if g.Path.Looped == telemetry.No {
 		g.Path.Looped = telemetry.NotKnown

@@ -15,7 +15,7 @@ import (
 )
 
 // Judge returns a ruling for each rule that is about a call of the run, in the rules' order. It reads the results of
-// calls only if the list ReadResults.
+// calls only if the list ReadResults. Of a partial run, it speaks only for the calls that it is given.
 func (l List) Judge(run *telemetry.Run, keys redact.Keys) (rulings []grade.Ruling) {
 	s := &scene{run: run, keys: keys, args: map[int]ref.Val{}, results: map[int]ref.Val{}, callsTo: map[string][]int{}}
 	for _, rule := range l {
