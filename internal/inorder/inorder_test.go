@@ -43,7 +43,11 @@ func TestResultsComeInOrderAndBeforeAnError(t *testing.T) {
 func TestALoopThatEndsEarlyLeavesNoWork(t *testing.T) {
 	var read int
 	var worked atomic.Int64
-	for range Map(count(500, &read, nil), func(int) int { return batchBytes }, func(int) int64 { return worked.Add(1) }) {
+	work := func(int) int64 { return worked.Add(1) }
+	for _, err := range Map(count(500, &read, nil), func(int) int { return batchBytes }, work) {
+		if err != nil {
+			t.Error(err)
+		}
 		break
 	}
 	if read > mostBatches+1 || worked.Load() != int64(read) {
@@ -57,7 +61,7 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 			t.Errorf("recovered %v", got)
 		}
 	}()
-	for range Map(count(1, new(int), nil), func(int) int { return 1 }, func(int) int { panic("bad") }) {
-		t.Error("got a result")
+	for done, err := range Map(count(1, new(int), nil), func(int) int { return 1 }, func(int) int { panic("bad") }) {
+		t.Errorf("got %v, %v", done, err)
 	}
 }
