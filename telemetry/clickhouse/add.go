@@ -56,6 +56,9 @@ func (s *store) add(ctx context.Context, batch *telemetry.Batch) error {
 		return err
 	}
 	defer insert.Close()
+	if spent := s.spentColumns.Swap(nil); spent != nil {
+		takeBuffers(insert.Columns(), *spent)
+	}
 	w := newRowWriter(insert)
 	for i := range batch.Calls {
 		w.row.setCall(&batch.Calls[i])
@@ -72,7 +75,13 @@ func (s *store) add(ctx context.Context, batch *telemetry.Batch) error {
 			return err
 		}
 	}
-	return insert.Send()
+	if err := insert.Send(); err != nil {
+		return err
+	}
+	if w.size <= mostKept {
+		s.spentColumns.Store(new(insert.Columns()))
+	}
+	return nil
 }
 
 // writeSettings make an acknowledgement mean that the rows are on their shard's disk.

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 )
@@ -31,6 +33,7 @@ type store struct {
 	conn   ch.Conn
 	server *server
 	layout
+	spentColumns *atomic.Pointer[[]column.Interface] // of a finished insert, for their buffers
 }
 
 // Open connects to a store. It creates or migrates the database only if it has to, so a user who may only insert, or
@@ -47,7 +50,10 @@ func Open(ctx context.Context, options Options) (telemetry.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{conn: conn, server: server, layout: layout{database: server.database, cluster: options.Cluster}}
+	s := &store{
+		conn: conn, server: server, layout: layout{database: server.database, cluster: options.Cluster},
+		spentColumns: new(atomic.Pointer[[]column.Interface]),
+	}
 	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	if err := s.prepare(ctx, options.Retention, options.OnlyLengthen, log); err != nil {
 		conn.Close()

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -128,13 +129,20 @@ func (s *server) withPort(host string) string {
 	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
 }
 
+func isRemote(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	return host != "localhost" && !net.ParseIP(host).IsLoopback()
+}
+
 // connect makes a pool of connections, which dials when it is first used.
 func (s *server) connect() (ch.Conn, error) {
 	options := s.options
 	options.Auth.Database = "" // it may not exist yet, so statements name it
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
-	options.Compression = cmp.Or(options.Compression, &ch.Compression{Method: ch.CompressionLZ4})
+	if slices.ContainsFunc(options.Addr, isRemote) { // within one machine, compressing costs more than it saves
+		options.Compression = cmp.Or(options.Compression, &ch.Compression{Method: ch.CompressionLZ4})
+	}
 	options.Settings = ch.Settings{}
 	maps.Copy(options.Settings, s.options.Settings)
 	if options.Protocol == ch.HTTP && options.TLS != nil && options.Auth.Password == "" {

@@ -14,6 +14,7 @@ type rowWriter struct {
 	insert driver.Batch
 	values []any
 	copied []copiedField
+	size   int // about what the rows take in memory
 }
 
 // copiedField is one whose column must be given a value, and no pointer.
@@ -42,7 +43,29 @@ func (w *rowWriter) write() error {
 	for _, field := range w.copied {
 		w.values[field.column] = field.value()
 	}
+	w.size += rowBytes + len(w.row.Arguments) + len(w.row.Result) + len(w.row.Error) + len(w.row.Body)
 	return w.insert.Append(w.values...)
+}
+
+// mostKept is the size of the largest insert whose buffers are kept for the next.
+const mostKept = 16 << 20
+
+// takeBuffers gives an insert's large columns the memory of a finished insert's. Growing them from nothing allocates
+// five times their size.
+func takeBuffers(columns, spent []column.Interface) {
+	for i, c := range columns {
+		if c.Type() != spent[i].Type() {
+			continue
+		}
+		switch c := c.(type) {
+		case *column.String:
+			*c = *spent[i].(*column.String)
+			c.Reset()
+		case *column.Map:
+			*c = *spent[i].(*column.Map)
+			c.Reset()
+		}
+	}
 }
 
 // attributeMap keeps attributes in order, which makes their column compress far better than a Go map would.
