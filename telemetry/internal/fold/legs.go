@@ -153,16 +153,25 @@ func abandon(call *telemetry.Call) {
 	call.Leg.Kind = ""
 }
 
-// Join returns the whole calls that a run's legs make, in order of their start.
+// Join returns the whole calls that a run's legs make, in order of their start. They take the legs' place in memory.
 func Join(legs []telemetry.Call) []telemetry.Call {
 	if len(legs) == 0 {
 		return nil
 	}
-	calls := make([]telemetry.Call, len(legs))
-	joiner := Joiner{Emit: func(call *telemetry.Call, order int) { calls[order-1] = *call }}
+	begins := make([]bool, len(legs))
+	joiner := Joiner{Emit: func(call *telemetry.Call, order int) {
+		if begins[order-1] = true; call != &legs[order-1] {
+			legs[order-1] = *call
+		}
+	}}
 	for i := range legs {
 		joiner.Add(&legs[i])
 	}
 	joiner.Flush()
-	return slices.DeleteFunc(calls, func(call telemetry.Call) bool { return call.Method == "" })
+	for i := range legs {
+		if !begins[i] {
+			legs[i].Method = ""
+		}
+	}
+	return slices.DeleteFunc(legs, func(call telemetry.Call) bool { return call.Method == "" })
 }
