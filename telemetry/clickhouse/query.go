@@ -82,6 +82,8 @@ func readSettings() ch.Settings {
 		"max_replica_delay_for_distributed_queries": 10, "fallback_to_stale_replicas_for_distributed_queries": 0,
 		// Compiling these statements takes longer than it saves.
 		"compile_expressions": 0, "compile_aggregate_expressions": 0, "compile_sort_description": 0,
+		// So does skipping the branches of their conditions, none of which can fail.
+		"short_circuit_function_evaluation": "disable",
 		// The records of one span have one time.
 		"do_not_merge_across_partitions_select_final": 1,
 	}
