@@ -110,7 +110,8 @@ func (e *evidence) read(ctx context.Context, store telemetry.Store, r Request) e
 		if e.graded, err = gradeSample(ctx, store, r, e.tally); err != nil {
 			return err
 		}
-		gradedAll := e.graded.Read >= e.tally.Runs && e.graded.partial.runs == 0
+		// Counts alone would not tell: a run that has come since the tally could stand in for one that was not read.
+		gradedAll := runsWithTask(e.tally) == e.tally.Runs && !e.graded.Sampled && e.graded.partial.runs == 0
 		if err := countLabels(ctx, store, r, e.tally, e.graded); err != nil {
 			return err
 		}
@@ -129,6 +130,13 @@ func (e *evidence) read(ctx context.Context, store telemetry.Store, r Request) e
 	}
 	e.graded.addBareFailures(e.ruled)
 	return nil
+}
+
+func runsWithTask(tally *telemetry.Tally) (all int64) {
+	for _, runs := range tally.Tasks {
+		all += runs
+	}
+	return all
 }
 
 // countUnlabelled counts the runs that could be the release's, but name no agent or no release. They are often its
@@ -157,10 +165,7 @@ func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *t
 	if err != nil || share == 1 {
 		return graded, err
 	}
-	gradable := float64(graded.withoutTask) / share
-	for _, runs := range tally.Tasks {
-		gradable += float64(runs)
-	}
+	gradable := float64(graded.withoutTask)/share + float64(runsWithTask(tally))
 	if larger := min(wanted/gradable, 1); larger == 1 || larger >= 2*share {
 		return gradeShare(ctx, store, r, larger)
 	}

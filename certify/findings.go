@@ -96,7 +96,10 @@ func inspectBareRuns(ctx context.Context, store telemetry.Store, r Request, tall
 	}
 	sample := cmp.Or(r.Sample, DefaultSample)
 	byRuns := min(float64(sample)/float64(tally.Runs), 1)
-	share := min(byRuns, float64(max(sample, DefaultSample))/float64(fullSample(tally)))
+	share := byRuns
+	if !r.Settings.Thresholds.restOnPaths() { // what is only shown may rest on less
+		share = min(byRuns, float64(max(sample, DefaultSample))/float64(fullSample(tally)))
+	}
 	g.boundByCalls = share < byRuns
 	bare := func(yield func(*telemetry.Run, error) bool) {
 		for run, err := range readRuns(ctx, store, telemetry.RunQuery{Filter: r.Filter, Sample: share}) {

@@ -30,6 +30,9 @@ func judgeInPieces(ctx context.Context, store telemetry.Store, r Request, run *t
 		if call.Method != telemetry.MethodToolCall { // a later leg, whose first has the arguments
 			continue
 		}
+		if call.Outcome == telemetry.Continued { // its result is in a later leg, so a rule cannot vouch for it
+			call.Result = telemetry.Payload{Cut: true}
+		}
 		piece.Calls = append(piece.Calls, *call)
 		if size += sizeOfCall(call); size >= pieceBytes {
 			judge()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"testing"
+	"time"
 
 	"github.com/mcpcert/mcpcert/certify"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -56,5 +57,26 @@ func TestTheStartOfALongRunPassesNoCheck(t *testing.T) {
 		if got := c.Metrics[name].Verdict; got != certify.Inconclusive {
 			t.Errorf("%s is %s", name, got)
 		}
+	}
+}
+
+func TestARuleDoesNotVouchForAResultThatALaterLegOfALongRunHolds(t *testing.T) {
+	s := longRun(t, "", "get_order")
+	var last telemetry.Call
+	for call, err := range s.store.Calls(t.Context(), telemetry.CallQuery{Last: 1}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		last = *call
+	}
+	last.Tool, last.Outcome, last.Leg = "export", telemetry.Continued, telemetry.Leg{Kind: telemetry.LegTask, Awaits: "t"}
+	last.SpanID[0]++
+	last.Start, last.Result = last.Start.Add(time.Second), telemetry.Payload{JSON: `{"structuredContent":{"task":"t"}}`}
+	if err := s.store.Add(t.Context(), &telemetry.Batch{Calls: []telemetry.Call{last}}); err != nil {
+		t.Fatal(err)
+	}
+	c := s.certify("", `rules: [{name: r, call: export, require: "!has(result.failed)"}]`)
+	if got := c.Metrics["rule_violations"].Verdict; got != certify.Inconclusive {
+		t.Errorf("rule_violations is %s", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/mcpcert/mcpcert/certify/grade"
 	"github.com/mcpcert/mcpcert/certify/internal/wording"
@@ -119,12 +120,25 @@ func (p *partialRuns) add(run *telemetry.Run) {
 	}
 }
 
+func isOfPaths(metric string) bool {
+	return slices.Contains([]string{loopRate, parallelRate, roundsMean, dependencyOrder}, metric)
+}
+
+// restOnPaths reports whether a check depends on what is found by reading runs that have nothing but calls.
+func (t Thresholds) restOnPaths() bool {
+	for name, threshold := range t {
+		if !threshold.Off && (isOfPaths(name) || strings.HasPrefix(name, faultRate)) {
+			return true
+		}
+	}
+	return false
+}
+
 // distrustPartialRuns takes back the passes that the unread calls of a run could overturn.
 func (a *assessment) distrustPartialRuns() {
 	p := a.graded.partial
 	for name, m := range a.metrics {
-		ofPath := slices.Contains([]string{loopRate, parallelRate, roundsMean, dependencyOrder}, name)
-		if m.Verdict == Pass && ofPath && p.ordered > 0 {
+		if m.Verdict == Pass && isOfPaths(name) && p.ordered > 0 {
 			m.Verdict, m.Run = Inconclusive, p.run
 			m.Reason = fmt.Sprintf("only the start of %s was read, which could change the verdict",
 				wording.Count(p.ordered, "run"))

@@ -74,10 +74,7 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 	if why := a.graded.tokenDoubt.Why; !strings.HasSuffix(a.graded.whyUngraded, why) {
 		w.about(a.graded.tokenRuns, "run", "Not every value of %s could be compared: %s.", why)
 	}
-	var withTask int64
-	for _, runs := range a.tally.Tasks {
-		withTask += runs
-	}
+	withTask := runsWithTask(a.tally)
 	if a.suite == nil {
 		w.about(withTask, "run", "%s named a task, and went ungraded for want of a suite: give one with --suite.")
 		if m := a.metrics[taskPassRate]; m.Threshold == nil && !m.Exempt {

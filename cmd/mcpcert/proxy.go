@@ -29,7 +29,7 @@ func newProxyCommand(a *app) *cobra.Command {
 		Use:   "proxy [flags] (-- COMMAND [ARG...] | --listen ADDR --upstream URL | --listen ADDR --config FILE)",
 		Short: "Stand in front of an MCP server, and record every call",
 		Long: `Proxy passes the bytes between a client and an MCP server on unchanged, and records each request with its reply.
-No store or disk can delay or fail a call.
+No store or disk can fail a call, and a stalled disk holds one for 50 ms at most.
 
 Given a command, it starts that stdio server, and exits as the server did. Given --listen and --upstream, it stands in
 front of an HTTP server, at the same paths, until SIGTERM or Ctrl-C. Given --listen and --config, it stands in front of
