@@ -128,7 +128,9 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h.subquery(ctx), filtered, where)
 	}
 	under := h.number(int64(query.Sample * math.MaxInt64))
-	h.narrowToSample(ctx, under, filtered)
+	if tasks := h.narrowToSample(ctx, under, filtered); query.Gradable && h.plain && !tasks {
+		h.ids.add("false") // no run has a task or a note
+	}
 	where.add("intDiv(Hash, 2) < " + under + " OR RunTask != '' AND Hash = LowestHash")
 	return fmt.Sprintf(`SELECT %s FROM (
 		SELECT *, xxHash64(RunId) AS Hash, min(Hash) OVER (PARTITION BY RunTask) AS LowestHash FROM %s WHERE %s
@@ -136,19 +138,20 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 }
 
 // narrowToSample keeps the ids whose hash is under a limit. A task with a run among those has its lowest hash there
-// too, so only the other tasks' runs are needed besides.
-func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions) {
+// too, so only the other tasks' runs are needed besides. It reports whether any span has a task.
+func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions) bool {
 	const mostTasks = 50_000 // leaving some out costs only time
 	h.ids = append(conditions{"intDiv(xxHash64(Run), 2) < " + under}, h.ids...)
 	others := "SELECT Run FROM " + h.table("spans") + " WHERE Task != ''"
 	if len(h.strings(ctx, others+" LIMIT 1")) == 0 {
-		return
+		return false
 	}
 	others += " AND Task NOT IN " + h.sendList(h.strings(ctx,
 		fmt.Sprintf("SELECT DISTINCT toString(RunTask) FROM %s WHERE %s LIMIT %d", h.subquery(ctx), filtered, mostTasks)))
 	if len(h.strings(ctx, others+" LIMIT 1")) > 0 {
 		h.ids[0] += " OR Run GLOBAL IN (" + others + ")"
 	}
+	return true
 }
 
 // confirm runs a statement for candidates, and visits those that the query picks.
