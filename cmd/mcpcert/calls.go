@@ -86,7 +86,7 @@ func (c *callsCommand) run(ctx context.Context, limitGiven bool) error {
 	case n == 0 && c.format == formatText && query == telemetry.CallQuery{All: c.all, Last: query.Last}:
 		fmt.Fprintln(c.stderr, "No calls are on record. Put mcpcert proxy in front of a server, or try mcpcert demo.")
 	case n == 0 && c.format == formatText:
-		fmt.Fprintln(c.stderr, "No calls match.")
+		c.sayNoneMatch("calls")
 	case screenful && n == screenfulOfCalls:
 		fmt.Fprintf(c.stderr, "These are the newest %d calls; --limit 0 lists all.\n", n)
 	}

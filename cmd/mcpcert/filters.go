@@ -55,7 +55,7 @@ type matchFlags struct {
 func (m *matchFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&m.tool, "tool", "", "calls to the tool of this `NAME`")
 	choiceVar(flags, &m.outcome, "outcome", "calls that ended so", telemetry.Outcomes()...)
-	flags.BoolVar(&m.failed, "failed", false, "calls that failed")
+	flags.BoolVar(&m.failed, "failed", false, "with a failure: the calls that failed, or the runs that have one")
 	flags.DurationVar(&m.slowerThan, "slower-than", 0, "calls that took longer than this `DURATION`, such as 500ms")
 	flags.StringVar(&m.trace, "trace", "", "calls in the trace of this `ID`")
 	flags.IntVar(&m.limit, "limit", 0, "only the newest `N`; 0 for all")

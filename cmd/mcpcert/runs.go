@@ -102,7 +102,7 @@ func (c *runsCommand) printText(ctx context.Context, query telemetry.RunQuery, s
 		fmt.Fprintln(c.stderr, "No run that matches has a failed call. For runs that failed their task, use --grade fail.")
 		return nil
 	case listed == 0:
-		fmt.Fprintln(c.stderr, "No runs match.")
+		c.sayNoneMatch("runs")
 		return nil
 	}
 	if err = list.End(); err == nil && screenful && listed == screenfulOfRuns {

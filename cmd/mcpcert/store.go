@@ -51,3 +51,13 @@ func (a *app) openShipped(ctx context.Context, place storePlace) (telemetry.Stor
 	}
 	return open(ctx)
 }
+
+// sayNoneMatch names the store, since a slip in --data looks just like a filter that is too narrow.
+func (a *app) sayNoneMatch(what string) {
+	place, _ := a.findStore() // it has just been read
+	if _, err := os.Stat(place.file); place.remote == nil && errors.Is(err, fs.ErrNotExist) {
+		fmt.Fprintf(a.stderr, "No %s match: there is no store at %s yet.\n", what, place)
+		return
+	}
+	fmt.Fprintf(a.stderr, "No %s match in %s.\n", what, place)
+}
