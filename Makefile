@@ -8,8 +8,10 @@ ACTIONLINT_VERSION := 1.7.12
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
 
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-# These packages start few goroutines or none, and their simulations take ten times as long under the race detector.
-SINGLE_THREADED := /certify(/(grade|rules|suite|lint|tasks|report|review|generate|source.*|internal/.*))?$$
+# These packages start few goroutines or none, or only drive built programs. Under the race detector they would take
+# several times as long, and show nothing more.
+GRADING := certify(/(grade|rules|suite|lint|tasks|report|review|generate|source.*|internal/.*))?
+UNRACED := /($(GRADING)|internal/(e2e.*|bench.*|dist)|deploy|dashboards/grafana.*)$$
 TEST_FLAGS := -count=1 -vet=off -timeout 20m
 
 VERSION = $(shell git describe --tags --always --dirty --abbrev=12)
@@ -26,8 +28,8 @@ dist:
 # The race detector needs a C compiler. The end-to-end tests build the program themselves, which Go's test cache
 # cannot see, hence -count=1. Vetting is lint's job, and would read every dependency once more.
 test: test-tools
-	CGO_ENABLED=0 go test $(TEST_FLAGS) $$(go list ./... | grep -E '$(SINGLE_THREADED)')
-	$(WITH_CONDA) go test $(RACE) $(TEST_FLAGS) $$(go list ./... | grep -vE '$(SINGLE_THREADED)')
+	$(WITH_CONDA) CGO_ENABLED=0 go test $(TEST_FLAGS) $$(go list ./... | grep -E '$(UNRACED)')
+	$(WITH_CONDA) go test $(RACE) $(TEST_FLAGS) $$(go list ./... | grep -vE '$(UNRACED)')
 
 lint:
 	CGO_ENABLED=0 golangci-lint run ./...

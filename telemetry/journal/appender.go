@@ -2,6 +2,7 @@ package journal
 
 import (
 	"fmt"
+	"runtime"
 	"time"
 )
 
@@ -11,6 +12,7 @@ func (w *Writer) runAppender() {
 	var work queue
 	for open := true; open; {
 		<-w.queued
+		runtime.Gosched() // so that callers who are ready to run join this write
 		open = w.take(&work)
 		if !work.empty() && !w.appendAll(&work) {
 			return
