@@ -9,7 +9,7 @@ import (
 )
 
 // restAfter is a quiet long enough for the last calls to have been shipped.
-const restAfter = 2 * time.Second
+const restAfter = time.Second
 
 // rest passes calls on to a recorder, and does something once after each spell of them, and after the start. No timer
 // runs while the proxy is at rest.
