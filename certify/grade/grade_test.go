@@ -109,7 +109,7 @@ func TestFaultShowsExpectedBesideActual(t *testing.T) {
 	got, _ := json.Marshal(g.Faults)
 	want := `[{"type":"invalid_arguments","call":1,"message":"pay was called with the wrong by[0].card","source":"task",` +
 		`"expected":"by[0].card: 1","actual":"by[0].card: \"1\""},` +
-		`{"type":"invalid_arguments","call":2,"message":"pay was called with the wrong sum","source":"task",` +
+		`{"type":"invalid_arguments","call":2,"message":"pay was called without sum","source":"task",` +
 		`"expected":"sum: 5","actual":"sum: (not given)"},` +
 		`{"type":"missing_tool","call":null,"message":"log_it was never called","source":"task",` +
 		`"expected":"log_it","actual":"no such call"}]`

@@ -118,6 +118,7 @@ func (r *reading) blameOutcome(call int, f fit) {
 func (r *reading) blameArguments(call, step int) {
 	c := &r.calls[call]
 	var paths, wanted, got []string
+	how := "without"
 	r.wrongValues[call] = r.task.Expect[step].Args.Differences(c.arguments)
 	for _, d := range r.wrongValues[call] {
 		if d.Path == "" {
@@ -125,6 +126,8 @@ func (r *reading) blameArguments(call, step int) {
 		}
 		if d.Got == "" {
 			d.Got = "(not given)"
+		} else {
+			how = "with the wrong"
 		}
 		paths = append(paths, d.Path)
 		wanted, got = append(wanted, d.Path+": "+wording.Clip(d.Want)), append(got, d.Path+": "+wording.Clip(d.Got))
@@ -134,7 +137,7 @@ func (r *reading) blameArguments(call, step int) {
 		paths = append(paths[:named], fmt.Sprintf("%d more", len(paths)-named))
 	}
 	r.add(call, Fault{
-		Type: InvalidArguments, Message: fmt.Sprintf("%s was called with the wrong %s", c.name(), strings.Join(paths, ", ")),
+		Type: InvalidArguments, Message: fmt.Sprintf("%s was called %s %s", c.name(), how, strings.Join(paths, ", ")),
 		Expected: strings.Join(wanted, ", "), Actual: strings.Join(got, ", "),
 	})
 }

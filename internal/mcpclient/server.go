@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -132,4 +133,14 @@ func (s Server) TLS() (*tls.Config, error) {
 		return nil, fmt.Errorf("%s holds no certificate in PEM form", s.CA)
 	}
 	return &tls.Config{RootCAs: roots}, nil
+}
+
+// SecretParts lists what may be a key: any long part of a header, or of the URL besides its host.
+func (s Server) SecretParts() []string {
+	texts := slices.Collect(maps.Values(s.Headers))
+	if u, err := url.Parse(s.URL); err == nil {
+		texts = append(texts, u.User.String(), u.RequestURI())
+	}
+	parts := strings.FieldsFunc(strings.Join(texts, " "), func(r rune) bool { return strings.ContainsRune(" /?&=:;,", r) })
+	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < 8 })
 }

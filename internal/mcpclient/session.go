@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -177,16 +175,8 @@ func (s *Session) Explain(err error) error {
 	for i, word := range s.server.Command {
 		redactor.Learn(s.server.Command[max(i-1, 0)], word)
 	}
-	// Any long part of a header, or of the URL after its host, may be a key.
-	parts := slices.Collect(maps.Values(s.server.Headers))
-	if u, err := url.Parse(s.server.URL); err == nil {
-		parts = append(parts, u.User.String(), u.RequestURI())
-	}
-	separates := func(r rune) bool { return strings.ContainsRune(" /?&=:", r) }
-	for part := range strings.FieldsFuncSeq(strings.Join(parts, " "), separates) {
-		if len(part) >= 8 {
-			message = strings.ReplaceAll(message, part, "…")
-		}
+	for _, part := range s.server.SecretParts() {
+		message = strings.ReplaceAll(message, part, "…")
 	}
 	return errors.New(redactor.Text(message, false))
 }

@@ -1,9 +1,9 @@
 package agent
 
 import (
-	"net/url"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/internal/mcpclient"
 	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
@@ -26,21 +26,8 @@ func secretsOf(trial *Trial) *secrets {
 	return s
 }
 
-// learnAddress takes any long part of a header, or of the URL besides its host, for a key.
 func (s *secrets) learnAddress(address string, headers map[string]string) {
-	var texts []string
-	for _, value := range headers {
-		texts = append(texts, value)
-	}
-	if u, err := url.Parse(address); err == nil {
-		texts = append(texts, u.User.String(), u.RequestURI())
-	}
-	separates := func(r rune) bool { return strings.ContainsRune(" /?&=:;,", r) }
-	for part := range strings.FieldsFuncSeq(strings.Join(texts, " "), separates) {
-		if len(part) >= 8 {
-			s.parts = append(s.parts, part)
-		}
-	}
+	s.parts = append(s.parts, mcpclient.Server{URL: address, Headers: headers}.SecretParts()...)
 }
 
 // hide returns the text with no secret, as one line.
