@@ -37,6 +37,15 @@ func (t Token) Is(text string) bool {
 	return t.Text == text && (t.Kind == Mark || t.Kind == Word || t.Kind == Group)
 }
 
+// Quoted returns the token of a string that ends with this text. It is a Format if parts come before that.
+func Quoted(parts Tokens, end string) Token {
+	last := Token{Kind: String, Text: end}
+	if parts == nil {
+		return last
+	}
+	return Token{Kind: Format, Kids: append(parts, last)}
+}
+
 // Tokens is a run of tokens at one depth.
 type Tokens []Token
 

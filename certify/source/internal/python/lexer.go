@@ -71,11 +71,7 @@ func (l *lexer) text(quote string, raw, format bool) code.Token {
 			text.WriteString(l.Take(1))
 		}
 	}
-	last := code.Token{Kind: code.String, Text: text.String()}
-	if parts == nil {
-		return last
-	}
-	return code.Token{Kind: code.Format, Kids: append(parts, last)}
+	return code.Quoted(parts, text.String())
 }
 
 func (l *lexer) escape(raw bool) string {

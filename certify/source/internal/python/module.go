@@ -10,12 +10,8 @@ import (
 )
 
 type reader struct {
-	folder  code.Folder
-	found   *code.Findings
-	files   []string
-	modules map[string]*code.Scope
-	// pending waits until the file is parsed, since a definition may use a name that is bound below it.
-	pending []func()
+	code.Loader
+	found *code.Findings
 	// owners has the server that each tool is declared on, and mounts the server that each is mounted in.
 	owners map[*code.Draft]*code.Node
 	mounts map[*code.Node]mount
@@ -23,36 +19,19 @@ type reader struct {
 
 // Read adds what the Python files of folder define to found.
 func Read(folder code.Folder, found *code.Findings) {
-	r := &reader{folder: folder, found: found, files: folder.Files(".py"), modules: map[string]*code.Scope{},
-		owners: map[*code.Draft]*code.Node{}, mounts: map[*code.Node]mount{}}
-	for _, file := range r.files {
-		if text, ok := folder.Text(file); ok && code.Relevant(text) {
-			r.load(file)
-		}
-		for i := 0; i < len(r.pending); i++ { //nolint:intrange // an import makes it grow
-			r.pending[i]()
-		}
-		r.pending = nil
-	}
+	r := &reader{found: found, owners: map[*code.Draft]*code.Node{}, mounts: map[*code.Node]mount{}}
+	r.Loader = code.Loader{Folder: folder, Files: folder.Files(".py"), Parse: r.parse}
+	r.LoadAll()
 	r.applyMounts()
 }
 
-func (r *reader) later(f func()) { r.pending = append(r.pending, f) }
-
-func (r *reader) load(file string) *code.Scope {
-	if scope, ok := r.modules[file]; ok {
-		return scope
-	}
-	scope := &code.Scope{}
-	r.modules[file] = scope
-	text, _ := r.folder.Text(file)
+func (r *reader) parse(file, text string, scope *code.Scope) {
 	tokens, err := tokenize(text)
 	if err != nil {
 		r.found.Unread(code.Pos{File: file, Line: err.Line}, err.Error())
-		return scope
+		return
 	}
 	r.block(code.Parser{File: file, Scope: scope, Python: true}, statements(tokens), &definition{})
-	return scope
 }
 
 // module returns the module that the file from imports by a dotted name.
@@ -68,14 +47,14 @@ func (r *reader) module(from, dotted string) *code.Node {
 			candidates = append(candidates, path.Join(dir, name), path.Join(dir, "src", name))
 		}
 		// The folder that is read may be the package itself.
-		if top, inner, ok := strings.Cut(name, "/"); ok && top != "mcp" && slices.Contains(r.files, "__init__.py") {
+		if top, inner, ok := strings.Cut(name, "/"); ok && top != "mcp" && slices.Contains(r.Files, "__init__.py") {
 			candidates = append(candidates, inner)
 		}
 	}
 	for _, candidate := range candidates {
 		for _, file := range []string{candidate + ".py", path.Join(candidate, "__init__.py")} {
-			if _, ok := slices.BinarySearch(r.files, file); ok {
-				return &code.Node{Kind: code.Module, Value: func() *code.Scope { return r.load(file) }}
+			if _, ok := slices.BinarySearch(r.Files, file); ok {
+				return &code.Node{Kind: code.Module, Value: func() *code.Scope { return r.Load(file) }}
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func (r *reader) assign(p code.Parser, ts code.Tokens, owner *definition) {
 		if f.value != nil {
 			p.Scope.Bind(name, f.value)
 			if code.NamesPrompt(name) {
-				r.later(func() { r.found.Prompt(f.value) })
+				r.Later(func() { r.found.Prompt(f.value) })
 			}
 		}
 		return
@@ -158,7 +158,7 @@ func (r *reader) define(p code.Parser, s statement, decorators []*code.Node) {
 		d.bases = p.Expr(slices.Concat(code.Tokens{head.At(1)}, list)).Kids
 		p.Scope.Bind(d.name, &code.Node{Pos: d.Pos, Kind: code.Class, Value: d, Scope: inner.Scope})
 		r.block(inner, s.body, d)
-		r.later(func() { r.toolClass(d, inner.Scope) })
+		r.Later(func() { r.toolClass(d, inner.Scope) })
 		return
 	}
 	for _, parameter := range list.At(0).Kids.Split() {
@@ -169,7 +169,7 @@ func (r *reader) define(p code.Parser, s statement, decorators []*code.Node) {
 		}
 	}
 	p.Scope.Bind(d.name, &code.Node{Pos: d.Pos, Kind: code.Func, Value: d})
-	r.later(func() { r.decorated(d) })
+	r.Later(func() { r.decorated(d) })
 	locals := &definition{}
 	r.block(inner, s.body, locals)
 	d.returns = locals.returns

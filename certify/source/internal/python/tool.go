@@ -20,9 +20,9 @@ func (r *reader) sites(p code.Parser, ts code.Tokens) {
 			if ts.At(end).Is("(") {
 				end++
 			}
-			r.later(func() { r.call(p.Expr(ts[start:end])) })
+			r.Later(func() { r.call(p.Expr(ts[start:end])) })
 		case t.Is("{") && t.HasKey("name", "role"):
-			r.later(func() { r.dictionary(code.Resolve(p.Expr(ts[i : i+1]))) })
+			r.Later(func() { r.dictionary(code.Resolve(p.Expr(ts[i : i+1]))) })
 		}
 		r.sites(p, t.Kids)
 	}

@@ -111,11 +111,7 @@ func (l *lexer) text(quote string) code.Token {
 			text.WriteString(l.Take(1))
 		}
 	}
-	last := code.Token{Kind: code.String, Text: text.String()}
-	if parts == nil {
-		return last
-	}
-	return code.Token{Kind: code.Format, Kids: append(parts, last)}
+	return code.Quoted(parts, text.String())
 }
 
 // withoutTypeArguments drops the <A, B> after a name, whose commas would otherwise split an argument in two.

@@ -15,37 +15,18 @@ func Extensions() []string {
 }
 
 type reader struct {
-	folder  code.Folder
-	found   *code.Findings
-	files   []string
-	modules map[string]*code.Scope
-	// pending waits until the file is parsed, since a definition may use a name that is bound below it.
-	pending []func()
+	code.Loader
+	found *code.Findings
 }
 
 // Read adds what the TypeScript and JavaScript files of folder define to found.
 func Read(folder code.Folder, found *code.Findings) {
-	r := &reader{folder: folder, found: found, files: folder.Files(Extensions()...), modules: map[string]*code.Scope{}}
-	for _, file := range r.files {
-		if text, ok := folder.Text(file); ok && code.Relevant(text) {
-			r.load(file)
-		}
-		for i := 0; i < len(r.pending); i++ { //nolint:intrange // an import makes it grow
-			r.pending[i]()
-		}
-		r.pending = nil
-	}
+	r := &reader{found: found}
+	r.Loader = code.Loader{Folder: folder, Files: folder.Files(Extensions()...), Parse: r.parse}
+	r.LoadAll()
 }
 
-func (r *reader) later(f func()) { r.pending = append(r.pending, f) }
-
-func (r *reader) load(file string) *code.Scope {
-	if scope, ok := r.modules[file]; ok {
-		return scope
-	}
-	scope := &code.Scope{}
-	r.modules[file] = scope
-	text, _ := r.folder.Text(file)
+func (r *reader) parse(file, text string, scope *code.Scope) {
 	switch tokens, err := tokenize(text); {
 	case err == nil:
 		r.walk(code.Parser{File: file, Scope: scope}, tokens)
@@ -54,7 +35,6 @@ func (r *reader) load(file string) *code.Scope {
 	default:
 		r.found.Unread(code.Pos{File: file, Line: err.Line}, err.Error())
 	}
-	return scope
 }
 
 // module returns the module that the file from imports, or nil for one outside the folder.
@@ -72,8 +52,8 @@ func (r *reader) module(from, name string) *code.Node {
 		// TypeScript imports a .ts file by the name of its .js.
 		for _, stem := range []string{base, strings.TrimSuffix(base, path.Ext(base)), path.Join(base, "index")} {
 			for _, extension := range Extensions() {
-				if _, ok := slices.BinarySearch(r.files, stem+extension); ok {
-					return &code.Node{Kind: code.Module, Value: func() *code.Scope { return r.load(stem + extension) }}
+				if _, ok := slices.BinarySearch(r.Files, stem+extension); ok {
+					return &code.Node{Kind: code.Module, Value: func() *code.Scope { return r.Load(stem + extension) }}
 				}
 			}
 		}

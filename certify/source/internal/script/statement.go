@@ -135,7 +135,7 @@ func (r *reader) bind(p code.Parser, ts code.Tokens) {
 	case value != nil:
 		p.Scope.Bind(head[0].Text, value)
 		if code.NamesPrompt(head[0].Text) {
-			r.later(func() { r.found.Prompt(value) })
+			r.Later(func() { r.found.Prompt(value) })
 		}
 	}
 }

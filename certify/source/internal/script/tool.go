@@ -41,7 +41,7 @@ func (r *reader) call(p code.Parser, ts code.Tokens, i int) {
 	default:
 		return
 	}
-	r.later(func() {
+	r.Later(func() {
 		if n := p.Expr(ts[i-1 : i+1]); n.Is(code.Call) && len(n.Kids) > 0 {
 			read(n)
 		}
@@ -80,12 +80,12 @@ func (r *reader) object(p code.Parser, ts code.Tokens, i int) {
 		return
 	}
 	if t.HasKey("role") || t.HasKey(code.PromptKeys()...) {
-		r.later(func() { r.found.PromptsIn(code.Resolve(p.Expr(ts[i : i+1]))) })
+		r.Later(func() { r.found.PromptsIn(code.Resolve(p.Expr(ts[i : i+1]))) })
 	}
 	if !t.HasKey("name") || !t.HasKey(schemaKeys()...) && !t.HasKey("description") {
 		return
 	}
-	r.later(func() {
+	r.Later(func() {
 		n := code.Resolve(p.Expr(ts[i : i+1]))
 		// Much else has a name and a schema, or parameters.
 		certain := n.Get("inputSchema", "input_schema") != nil
