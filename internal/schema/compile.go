@@ -12,11 +12,13 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
+// MaxDepth is how deeply a value may nest.
+const MaxDepth = 64
+
 // Past these limits nothing is checked. A stack that overflows cannot be recovered from.
 const (
 	maxSchemaSize = 256 << 10
 	maxReferences = 1000
-	maxDepth      = 64
 	maxDigits     = 1000
 	maxExponent   = 3 // digits
 )
@@ -105,6 +107,9 @@ func (b backtracking) MatchString(text string) bool {
 	return matched
 }
 
+// Modest reports whether the validator, which recurses and writes every number out in full, can be given a value.
+func Modest(value any) bool { return isModest(value, 0) }
+
 func isModest(value any, depth int) bool {
 	switch value := value.(type) {
 	case json.Number:
@@ -123,5 +128,5 @@ func isModest(value any, depth int) bool {
 			}
 		}
 	}
-	return depth <= maxDepth
+	return depth <= MaxDepth
 }

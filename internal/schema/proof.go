@@ -43,7 +43,7 @@ func (r *proof) take(c byte) bool {
 }
 
 func (r *proof) value(p *plain, depth int) bool {
-	if p == nil || depth > maxDepth || r.schema.restUntil.Load() != 0 {
+	if p == nil || depth > MaxDepth || r.schema.restUntil.Load() != 0 {
 		return false
 	}
 	first := r.peek()

@@ -124,7 +124,7 @@ func TestUsualValuesNeedNoLibrary(t *testing.T) {
 	for value, want := range map[string]bool{
 		`{"q": "a\n", "n": 1, "sort": "up", "days": ["2024-02-29"]}`: true,
 		`{"q": "é", "days": null, "any": {"a": [-1.5, true]}}`:       true,
-		nested(maxDepth): true, nested(maxDepth + 1): false,
+		nested(MaxDepth): true, nested(MaxDepth + 1): false,
 	} {
 		if got, found := s.proves([]byte(value)), s.validate([]byte(value)); got != want || (found == fits) != want {
 			t.Errorf("%s: proved %v, and the library finds %+v", value, got, found)

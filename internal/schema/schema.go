@@ -147,5 +147,5 @@ func (s *Schema) validate(value []byte) Finding {
 // decode keeps numbers exact. It refuses what would cost the validator too much stack or arithmetic.
 func decode(text []byte) (any, bool) {
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	return value, err == nil && isModest(value, 0)
+	return value, err == nil && Modest(value)
 }

@@ -2,10 +2,8 @@
 package toolschema
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,34 +11,21 @@ import (
 
 	"github.com/dlclark/regexp2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcpcert/mcpcert/internal/schema"
 )
 
 // Location is where a schema is said to be. Nothing is ever fetched, from there or anywhere.
 const Location = "mcpcert:///schema"
 
 // MaxDepth is how deeply a value may nest.
-const MaxDepth = 64
+const MaxDepth = schema.MaxDepth
 
 // ErrImmodest is the error of a value that is not Modest.
 var ErrImmodest = errors.New("it nests too deeply, or a number in it is too large or too small to check")
 
-// Modest reports whether the validator, which recurses and writes every number out in full, can be given a value.
-func Modest(value any) bool { return modest(value, 0) }
-
-func modest(value any, depth int) bool {
-	const mostDigits, mostExponentDigits = 1000, 3
-	var inner []any
-	switch value := value.(type) {
-	case json.Number:
-		_, exponent, _ := strings.Cut(strings.ToLower(string(value)), "e")
-		return len(value) <= mostDigits && len(strings.TrimLeft(exponent, "+-0")) <= mostExponentDigits
-	case []any:
-		inner = value
-	case map[string]any:
-		inner = slices.Collect(maps.Values(value))
-	}
-	return depth <= MaxDepth && !slices.ContainsFunc(inner, func(item any) bool { return !modest(item, depth+1) })
-}
+// Modest reports whether the validator can be given a value. The limits are the recorder's.
+func Modest(value any) bool { return schema.Modest(value) }
 
 // Compile tries older drafts too, which many servers write without saying so: a list under items, a boolean
 // exclusiveMinimum. A pattern that runs out of time matches nothing.
@@ -55,9 +40,9 @@ func Compile(document any) (*jsonschema.Schema, error) {
 		if err := compiler.AddResource(Location, document); err != nil {
 			return nil, err
 		}
-		schema, err := compiler.Compile(Location)
+		compiled, err := compiler.Compile(Location)
 		if err == nil {
-			return schema, nil
+			return compiled, nil
 		} else if first == nil {
 			first = err
 		}
