@@ -64,3 +64,19 @@ func (c *console) grader(agent string) (grade.Grader, error) {
 	}
 	return request.Grader(), request.Settings.Rules.Compile()
 }
+
+// graders returns a grader that reads each agent's settings once. It is for one goroutine, and for one piece of work,
+// so that a suite that was changed counts in the next.
+func (c *console) graders() func(agent string) (grade.Grader, error) {
+	known := map[string]grade.Grader{}
+	return func(agent string) (grade.Grader, error) {
+		if grader, ok := known[agent]; ok {
+			return grader, nil
+		}
+		grader, err := c.grader(agent)
+		if err == nil {
+			known[agent] = grader
+		}
+		return grader, err
+	}
+}

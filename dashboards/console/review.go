@@ -59,16 +59,13 @@ func queuesAsked(r *http.Request) ([]string, error) {
 	}
 }
 
-// gradeFunc reads each agent's settings once. It is for one goroutine.
+// gradeFunc is for one goroutine.
 func (d *reviewDesk) gradeFunc() review.GradeFunc {
-	graders := map[string]grade.Grader{}
-	return func(run *telemetry.Run) (g grade.Grade, err error) {
-		grader, known := graders[run.Agent]
-		if !known {
-			if grader, err = d.grader(run.Agent); err != nil {
-				return g, err
-			}
-			graders[run.Agent] = grader
+	graderOf := d.graders()
+	return func(run *telemetry.Run) (grade.Grade, error) {
+		grader, err := graderOf(run.Agent)
+		if err != nil {
+			return grade.Grade{}, err
 		}
 		return grader.Grade(run), nil
 	}

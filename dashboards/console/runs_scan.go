@@ -28,7 +28,7 @@ type runScan struct {
 	store    telemetry.Store
 	search   *runSearch
 	deadline time.Time
-	graders  map[string]grade.Grader
+	graderOf func(agent string) (grade.Grader, error)
 
 	list  runList
 	work  int
@@ -37,7 +37,7 @@ type runScan struct {
 }
 
 func (s *runScan) fill(ctx context.Context) error {
-	s.list.Runs, s.graders = []runRow{}, map[string]grade.Grader{}
+	s.list.Runs, s.graderOf = []runRow{}, s.graders()
 	for before := s.search.before; !s.ended && !s.done(); before = s.last {
 		query := telemetry.RunQuery{Filter: s.search.filter, Before: before, Last: headsABatch}
 		heads, err := s.heads(ctx, query)
@@ -143,7 +143,7 @@ func (s *runScan) load(ctx context.Context, candidates []*telemetry.Run) (map[te
 }
 
 // consider lists the run if it matches. A run is nil if it expired or changed its labels meanwhile.
-func (s *runScan) consider(run *telemetry.Run) (err error) {
+func (s *runScan) consider(run *telemetry.Run) error {
 	if run == nil {
 		return nil
 	}
@@ -157,12 +157,9 @@ func (s *runScan) consider(run *telemetry.Run) (err error) {
 			return nil
 		}
 	}
-	grader, known := s.graders[run.Agent]
-	if !known {
-		if grader, err = s.grader(run.Agent); err != nil {
-			return err
-		}
-		s.graders[run.Agent] = grader
+	grader, err := s.graderOf(run.Agent)
+	if err != nil {
+		return err
 	}
 	g, _ := s.gradeWhole(s.store, grader, run, time.Time{})
 	if s.search.grade != "" && s.search.grade != runjson.GradeName(g.Passed) {
