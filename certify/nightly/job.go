@@ -71,7 +71,7 @@ func (j *Job) Once(ctx context.Context, store telemetry.Store, since, until time
 		return nil, err
 	}
 	unwritten := w.publish(ctx, night)
-	if err := w.remember(ctx, night, unique()); err != nil {
+	if err := w.remember(ctx, night, w.nameByChanges(night)); err != nil {
 		return night, errors.Join(unwritten, err)
 	}
 	if _, err := j.deliver(ctx, store); err != nil {

@@ -1,6 +1,7 @@
 package nightly
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -47,6 +49,45 @@ func TestOnlyChangesArePosted(t *testing.T) {
 		w.refusing.Store(false)
 		w.record("a", "v2", telemetry.OK)
 		w.night(certify.Pass, "a/ fail>silent", "a/v2 silent>pass")
+	})
+}
+
+// meetingStore holds back the first two writes of verdicts until both have come.
+type meetingStore struct {
+	telemetry.Store
+	came atomic.Int32
+	both sync.WaitGroup
+}
+
+func (s *meetingStore) Add(ctx context.Context, batch *telemetry.Batch) error {
+	if batch.Notes[0].Kind == noteStanding && s.came.Add(1) <= 2 {
+		s.both.Done()
+		s.both.Wait()
+	}
+	return s.Store.Add(ctx, batch)
+}
+
+func TestTwoAtOncePostAChangeOnce(t *testing.T) {
+	inFakeTime(t, evening, func(w *world) {
+		for _, next := range []struct {
+			outcome telemetry.Outcome
+			post    string
+		}{{telemetry.ToolError, "a/v1 >fail"}, {telemetry.OK, "a/v1 fail>pass"}, {telemetry.ToolError, "a/v1 pass>fail"}} {
+			w.record("a", "v1", next.outcome)
+			store := &meetingStore{Store: w.store}
+			store.both.Add(2)
+			var running sync.WaitGroup
+			for _, job := range []*Job{w.job(), w.job()} {
+				running.Go(func() {
+					if _, err := job.Once(w.t.Context(), store, time.Time{}, time.Time{}); err != nil {
+						w.t.Error(err)
+					}
+				})
+			}
+			running.Wait()
+			w.wantPosts(next.post)
+			time.Sleep(24 * time.Hour)
+		}
 	})
 }
 

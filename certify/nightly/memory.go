@@ -122,6 +122,23 @@ func (w *work) remember(ctx context.Context, n *Night, name string, notes ...tel
 	return add(ctx, w.store, name, notes...)
 }
 
+// nameByChanges names the batch of a night that is not on the schedule. Processes that find the same changes to the
+// same standings choose the same name, and a store takes a name once, so only one of them leaves a notice.
+func (w *work) nameByChanges(n *Night) string {
+	if len(n.Changes) == 0 {
+		return unique()
+	}
+	var changes []string
+	for _, c := range n.Changes {
+		from := w.standings[c.Agent].written
+		if from.IsZero() { // standings expire, and names may not
+			from = time.Now().Truncate(24 * time.Hour)
+		}
+		changes = append(changes, digest(c.Agent, c.Release, string(c.Verdict), from.UTC().Format(time.RFC3339Nano)))
+	}
+	return digest(append(changes, w.options.Agent)...)
+}
+
 func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }

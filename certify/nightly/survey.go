@@ -34,9 +34,6 @@ func (w *work) survey(ctx context.Context) (*Night, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing releases: %w", err)
 	}
-	if w.standings, err = readStandings(ctx, w.store); err != nil {
-		return nil, err
-	}
 	n := &Night{Schema: 1, Since: w.since.In(w.Zone()), Until: w.until.In(w.Zone()), Entries: []Entry{}}
 	active := map[[2]string]telemetry.Release{}
 	for _, r := range seen {
@@ -49,6 +46,10 @@ func (w *work) survey(ctx context.Context) (*Night, error) {
 		if r, ok := active[[2]string{r.Agent, r.Release}]; ok && r.Agent != "" && r.Release != "" {
 			n.Entries = append(n.Entries, w.enter(ctx, n, r))
 		}
+	}
+	// Only now, since another process may have told of the same changes while this one was certifying.
+	if w.standings, err = readStandings(ctx, w.store); err != nil {
+		return nil, err
 	}
 	w.addAbsent(n, ever)
 	slices.SortStableFunc(n.Entries, func(a, b Entry) int { return cmp.Compare(a.Agent, b.Agent) })
