@@ -26,6 +26,7 @@ type assessment struct {
 	settings Settings
 	tasks    []*gradedTask // of the suite, that ran
 	suite    *SuiteUsed    // nil when there is none
+	scope    Scope
 	metrics  map[string]Metric
 }
 
@@ -35,6 +36,7 @@ func assess(r Request, plan callPlan, e evidence) *Certificate {
 		tasks: e.graded.byID(), suite: suiteUsed(r, e.tally.Tasks), metrics: map[string]Metric{},
 	}
 	c := a.describe(r)
+	a.scope = c.Scope
 	c.Gaps.UnlabelledRuns = e.unlabelled
 	a.checkCalls(plan)
 	a.checkLint(r.Filter.Server)

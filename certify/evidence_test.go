@@ -87,6 +87,15 @@ func TestTaskThatNeverRanBlocksOnlyAPass(t *testing.T) {
 	s.certify(refundSuite(4, nil), "confidence: off").is(certify.Fail, "task_pass_rate")
 }
 
+func TestOneTaskSaysWhyTheOthersAreMissing(t *testing.T) {
+	s := newShop(t)
+	s.refunds(3, nil)
+	r := s.request(refundSuite(3, nil), "confidence: off")
+	r.Filter.Task = "t1"
+	s.make(r).is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
+		says("task_pass_rate", "--task leaves out 2 tasks of the suite").warns("--task leaves out 2 tasks of the suite: t0, t2.")
+}
+
 func TestSuiteThatNoRunNames(t *testing.T) {
 	s := newShop(t)
 	s.refunds(3, func(_ int, call *telemetry.Call) { call.Task = "other-" + call.Task })

@@ -79,7 +79,8 @@ func (m *Metric) judgeRecent(recent []RecentRelease, wanted int) {
 	switch {
 	case len(with[Fail]) > 0:
 		m.Verdict, m.Reason = Fail, "the error rate did not hold in "+strings.Join(with[Fail], ", ")
-		m.Advice = []string{fmt.Sprintf("recent_releases asks for %d releases in a row whose error rate holds.", wanted)}
+		m.Advice = []string{fmt.Sprintf("recent_releases asks for %s in a row whose error rate holds.",
+			wording.Count(int64(wanted), "release"))}
 	case len(recent) < wanted:
 		m.Verdict = Inconclusive
 		m.Reason = fmt.Sprintf("too few releases: %d on record, of the %d asked for", len(recent), wanted)

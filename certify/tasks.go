@@ -157,7 +157,21 @@ func (a *assessment) suiteRate(m *Metric, sum taskScores, missing gap) {
 	case m.Verdict == Fail:
 		m.Run = sum.run
 	case m.Verdict != Off && a.suite != nil && len(a.suite.NeverRan) > 0:
-		m.Verdict, m.Advice, m.MoreTasks = Inconclusive, []string{adviceNeverRan}, 0
-		m.Reason = wording.Count(int64(len(a.suite.NeverRan)), "task") + " of the suite never ran"
+		reason, advice := a.absentTasks()
+		m.Verdict, m.Reason, m.Advice, m.MoreTasks = Inconclusive, reason, []string{advice}, 0
 	}
+}
+
+// absentTasks says why tasks of the suite have no run. A certificate of one task or one run never looked for theirs.
+func (a *assessment) absentTasks() (reason, advice string) {
+	tasks := wording.Count(int64(len(a.suite.NeverRan)), "task") + " of the suite"
+	flag := "--task"
+	switch {
+	case a.scope.Task != "":
+	case a.scope.Run != "":
+		flag = "--run"
+	default:
+		return tasks + " never ran", adviceNeverRan
+	}
+	return flag + " leaves out " + tasks, "Only the whole suite can pass: leave out " + flag + "."
 }

@@ -86,8 +86,10 @@ func (a *assessment) warnOfGrading(w *warnings, c *Certificate) {
 		return
 	}
 	w.about(c.Runs-withTask, "run", "%s named no task, so the suite says nothing of them.")
-	w.about(int64(len(a.suite.NeverRan)), "task", "%s of the suite never ran: %s.",
-		wording.List(a.suite.NeverRan, fewNames))
+	if absent := a.suite.NeverRan; len(absent) > 0 {
+		reason, _ := a.absentTasks()
+		*w = append(*w, reason+": "+wording.List(absent, fewNames)+".")
+	}
 	w.about(a.suite.OtherRuns, "run", "%s named a task that is not in the suite: %s.",
 		wording.List(a.suite.OtherTasks, fewNames))
 	var unverified int64

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpcert/mcpcert/certify"
+	"github.com/mcpcert/mcpcert/certify/internal/wording"
 )
 
 // JUnit writes a certificate for a CI's page of tests: a suite for each category, and a case for each check. What
@@ -102,7 +103,7 @@ func worseTaskLines(b *certify.Baseline) (lines []string) {
 // failedTaskCases are skipped ones: a release may fail some tasks and pass, and the checks say whether it did.
 func failedTaskCases(c *certify.Certificate) (cases []junitCase) {
 	for _, task := range c.FailedTasks {
-		message := joinFilled(": ", fmt.Sprintf("failed %d of %d trials", task.Failed, task.Trials),
+		message := joinFilled(": ", fmt.Sprintf("failed %d of %s", task.Failed, wording.Count(task.Trials, "trial")),
 			string(task.Fault), task.Message)
 		look := "Look at a run: " + showCommand(c, task.Run, Terminal{})
 		cases = append(cases, newJUnitCase(task.Task, certify.Off, message, look))

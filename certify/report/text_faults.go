@@ -23,7 +23,7 @@ var pathFigures = []struct{ metric, format string }{
 	{"first_try_accuracy", "%s passed at the first try"},
 	{"loop_rate", "%s looped"},
 	{"dependency_order", "%s of dependent calls in order"},
-	{"rounds_mean", "%s rounds a run"},
+	{"rounds_mean", "%s a run"},
 	{"parallel_rate", "%s of independent reads in parallel"},
 }
 
@@ -39,8 +39,10 @@ func pathSummary(c *certify.Certificate) (lines []string) {
 	for i, f := range pathFigures {
 		if m := c.Metrics[f.metric]; m.Value != nil {
 			value := wording.Percent(*m.Value, 0)
-			if m.Unit != certify.Rate {
-				value = figure(m, m.Value)
+			if m.Unit != certify.Rate { // the one mean among them
+				if value = figure(m, m.Value) + " round"; value != "1 round" {
+					value += "s"
+				}
 			}
 			line := min(i/ofStumbles, 1)
 			figures[line] = append(figures[line], fmt.Sprintf(f.format, value))

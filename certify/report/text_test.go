@@ -177,3 +177,12 @@ func TestExampleOfAnErrorIsShownWhereItSaysMore(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestOneRoundIsSingular(t *testing.T) {
+	for rounds, want := range map[float64]string{1: "1 round a run", 1.001: "1 round a run", 1.5: "1.5 rounds a run"} {
+		c := &certify.Certificate{Metrics: map[string]certify.Metric{"rounds_mean": {Unit: certify.Mean, Value: &rounds}}}
+		if got := pathSummary(c); len(got) != 1 || got[0] != "planning: "+want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

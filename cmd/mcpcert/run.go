@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpcert/mcpcert/certify/runner"
 	"github.com/mcpcert/mcpcert/certify/suite"
+	"github.com/mcpcert/mcpcert/internal/figures"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -181,6 +182,6 @@ func (c *runCommand) runTrials(ctx context.Context, trials *runner.Runner, plan 
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
 	}
-	return fmt.Errorf("%w\n%d of %d trials are on record, and the same command goes on from there",
-		err, progress.done, progress.of)
+	return fmt.Errorf("%w\nthe record has %d of %s, and the same command goes on from there",
+		err, progress.done, figures.Count(int64(progress.of), "trial"))
 }

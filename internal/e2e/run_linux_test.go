@@ -49,7 +49,7 @@ func TestAnInterruptedRunGoesOnWhereItStopped(t *testing.T) {
 			})
 			check(t, cmd.Process.Signal(signal))
 			if _ = cmd.Wait(); signal == syscall.SIGINT {
-				wantText(t, "stderr", fmt.Sprint(cmd.ProcessState, &stderr), "exit status 2", "1 of 4 trials are on record")
+				wantText(t, "stderr", fmt.Sprint(cmd.ProcessState, &stderr), "exit status 2", "the record has 1 of 4 trials")
 			}
 			rigAwait(t, "the last process to end", func() bool { return len(survivors(u.home)) == 0 })
 

@@ -122,7 +122,7 @@ func TestARemoteServerIsChangedOnlyWithLeave(t *testing.T) {
 	u.setUp(server, "", look)
 	u.script("look", script{Calls: []step{addNote("milk"), listNotes}})
 	_, stderr = u.trials(2)
-	wantText(t, "an agent that writes", stderr, "kept from the server", "1 of 1 trials")
+	wantText(t, "an agent that writes", stderr, "kept from the server", "1 of 1 trial,")
 	u.wantGrades(map[string]string{"look": "add_note"})
 
 	u.script("look", script{Calls: []step{listNotes}})
