@@ -96,6 +96,9 @@ func (m *merger) keepNewest() (bool, error) {
 	}
 	newest.prune()
 	m.query.Since, m.skip = timeOf(newest.cutoff), max(len(newest.times)-newest.n, 0)
+	if last := newest.times[len(newest.times)-1]; last != noTime && last < math.MaxInt64 {
+		m.query.Until = timeOf(last + 1) // or all that other releases did since would be searched again
+	}
 	return true, nil
 }
 

@@ -55,7 +55,7 @@ func (s *store) change(ctx context.Context, write func(*txn) error) error {
 }
 
 // begin looks at the format every time, since a newer process may migrate the file under this one.
-func begin(ctx context.Context, db *sql.DB) (*txn, error) {
+func begin(ctx context.Context, db beginner) (*txn, error) {
 	t := &txn{ctx: ctx}
 	t.newRuns.table, t.newCalls.table, t.newBlocks.table = "runs", "calls", "blocks"
 	return t, whileBusy(ctx, func() (err error) {
