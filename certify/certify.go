@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -82,6 +83,7 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if tally.Runs == 0 {
 		return nil, fmt.Errorf("no run of %q, release %q, is on record", r.Filter.Agent, r.Filter.Release)
 	}
+	defer runtime.KeepAlive(ballastFor(tally))
 	e := evidence{tally: tally}
 	if err := e.read(ctx, store, r); err != nil {
 		return nil, err

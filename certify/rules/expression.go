@@ -28,6 +28,8 @@ type expression struct {
 	text    string
 	tools   suite.Tools // that it looks back for
 	program func() (cel.Program, error)
+
+	readsResults bool // it names result, or looks back at calls, which have theirs
 }
 
 // DecodeYAML checks the syntax alone, which needs none of CEL's environment.
@@ -47,7 +49,9 @@ func (e *expression) DecodeYAML(n *yamlfile.Node) error {
 	}
 	ast.PreOrderVisit(parsed.Expr(), ast.NewExprVisitor(func(node ast.Expr) {
 		call := node.AsCall()
-		if name := call.FunctionName(); (name == "last" || name == "calls") && len(call.Args()) > 0 {
+		looksBack := call.FunctionName() == "last" || call.FunctionName() == "calls"
+		e.readsResults = e.readsResults || looksBack || strings.TrimPrefix(node.AsIdent(), ".") == "result"
+		if looksBack && len(call.Args()) > 0 {
 			if tool, ok := call.Args()[0].AsLiteral().(types.String); ok {
 				e.tools = append(e.tools, telemetry.ToolPattern(tool))
 			}

@@ -96,3 +96,19 @@ func TestATokenCanOnlyBeEqual(t *testing.T) {
 		judged(t, requires(test), run, "doubt…token", key)
 	}
 }
+
+func TestResultsAreReadOnlyForARuleThatCanSeeThem(t *testing.T) {
+	for rule, want := range map[string]bool{
+		requires(`args.result > 0 && tool != "result"`):     false,
+		requires(`[1].all(n, result.total > n)`):            true,
+		requires(`.result.ok`):                              true,
+		requires(`size(calls(tool)) < 3`):                   true,
+		`call: pay, after: get, when: 'last("get").args.x'`: true,
+		`call: pay, after: get, same: [id]`:                 false,
+		`call: pay, after: get, same: {id: result.id}`:      true,
+	} {
+		if got := mustRead(t, "[{name: r, "+rule+"}]").ReadResults(); got != want {
+			t.Errorf("%s: got %v", rule, got)
+		}
+	}
+}

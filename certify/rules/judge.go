@@ -17,7 +17,8 @@ import (
 // Judge returns a ruling for each rule that is about a call of the run, in the rules' order. It reads the results of
 // calls only if the list ReadResults. Of a partial run, it speaks only for the calls that it is given.
 func (l List) Judge(run *telemetry.Run, keys redact.Keys) (rulings []grade.Ruling) {
-	s := &scene{run: run, keys: keys, args: map[int]ref.Val{}, results: map[int]ref.Val{}, callsTo: map[string][]int{}}
+	s := &scene{run: run, keys: keys, fields: map[fieldAt]ref.Val{}, callsTo: map[string][]int{}}
+	s.args, s.results = make([]*document, len(run.Calls)), make([]*document, len(run.Calls))
 	for _, rule := range l {
 		if calls := s.calls(rule.Subject()); len(calls) > 0 {
 			s.budget = ruleBudget

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"math/big"
 	"strconv"
 	"strings"
@@ -72,6 +73,18 @@ func numbers(a, b ref.Val) (x, y *big.Rat, ok bool) {
 	return x, y, y != nil
 }
 
+func compareNumbers(a, b ref.Val) (order int, ok bool) {
+	if x, whole := a.(types.Int); whole {
+		if y, whole := b.(types.Int); whole {
+			return cmp.Compare(x, y), true
+		}
+	}
+	if x, y, ok := numbers(a, b); ok {
+		return x.Cmp(y), true
+	}
+	return 0, false
+}
+
 func mismatch(a ref.Val, sign string, b ref.Val) ref.Val {
 	return types.NewErr("%s %s %s has no meaning", a.Type().TypeName(), sign, b.Type().TypeName())
 }
@@ -126,8 +139,8 @@ func sum(list ref.Val) ref.Val {
 func ordering(sign string, low, high types.Int) func(a, b ref.Val) ref.Val {
 	return func(a, b ref.Val) ref.Val {
 		var order ref.Val
-		if x, y, ok := numbers(a, b); ok {
-			order = types.Int(x.Cmp(y))
+		if n, ok := compareNumbers(a, b); ok {
+			order = types.Int(n)
 		} else if comparer, ok := a.(traits.Comparer); ok {
 			order = comparer.Compare(b)
 		}

@@ -61,14 +61,16 @@ func (r *Rule) faultTypes() (types []grade.FaultType) {
 	if r.Fault != "" {
 		return []grade.FaultType{r.Fault}
 	}
-	for fault, can := range map[grade.FaultType]bool{
-		grade.WrongTool: len(r.Never) > 0, grade.WrongSequence: len(r.After) > 0, grade.MissingTool: len(r.Then) > 0,
-		grade.EntityMixup: len(r.Same) > 0, grade.PolicyMisapplied: r.Require != nil,
-	} {
+	add := func(can bool, fault grade.FaultType) {
 		if can {
 			types = append(types, fault)
 		}
 	}
+	add(len(r.Never) > 0, grade.WrongTool)
+	add(len(r.After) > 0, grade.WrongSequence)
+	add(len(r.Then) > 0, grade.MissingTool)
+	add(len(r.Same) > 0, grade.EntityMixup)
+	add(r.Require != nil, grade.PolicyMisapplied)
 	return types
 }
 
@@ -92,9 +94,8 @@ func (l List) Compile() error {
 // ReadResults reports whether a rule may look at the result of a call.
 func (l List) ReadResults() bool {
 	return slices.ContainsFunc(l, func(r *Rule) bool {
-		return len(r.expressions()) > 0 || slices.ContainsFunc(r.Same, func(k link) bool {
-			return inResult(k.Own) || inResult(k.Other)
-		})
+		return slices.ContainsFunc(r.expressions(), func(e *expression) bool { return e.readsResults }) ||
+			slices.ContainsFunc(r.Same, func(k link) bool { return inResult(k.Own) || inResult(k.Other) })
 	})
 }
 

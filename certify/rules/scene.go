@@ -7,7 +7,6 @@ import (
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
-	"cel.dev/cel-go/common/types/traits"
 
 	"github.com/mcpcert/mcpcert/certify/internal/match"
 	"github.com/mcpcert/mcpcert/certify/suite"
@@ -28,7 +27,8 @@ const (
 type scene struct {
 	run           *telemetry.Run
 	keys          redact.Keys
-	args, results map[int]ref.Val
+	args, results []*document // of each call
+	fields        map[fieldAt]ref.Val
 	callsTo       map[string][]int
 	prompts       []*telemetry.Text // what the user last said before each call
 
@@ -36,11 +36,14 @@ type scene struct {
 	read   []int // the calls that last() gave the expression that is being evaluated
 }
 
-func (s *scene) arguments(call int) ref.Val {
+func (s *scene) arguments(call int) ref.Val { return s.sent(call).whole(s.keys) }
+func (s *scene) result(call int) ref.Val    { return s.received(call).whole(s.keys) }
+
+func (s *scene) sent(call int) *document {
 	if s.args[call] == nil {
 		switch payload := s.run.Calls[call].Arguments; {
 		case payload.Cut:
-			s.args[call] = types.NewErr("the arguments of call %d were cut, or not captured", call+1)
+			s.args[call] = &document{value: types.NewErr("the arguments of call %d were cut, or not captured", call+1)}
 		case payload.JSON == "" || payload.JSON == "null":
 			s.args[call] = decode("{}", nil)
 		default:
@@ -50,10 +53,10 @@ func (s *scene) arguments(call int) ref.Val {
 	return s.args[call]
 }
 
-func (s *scene) result(call int) ref.Val {
+func (s *scene) received(call int) *document {
 	if s.results[call] == nil {
 		if payload := s.run.Calls[call].Result; payload.Cut || payload.JSON == "" {
-			s.results[call] = types.NewErr("the result of call %d was cut, or not captured", call+1)
+			s.results[call] = &document{value: types.NewErr("the result of call %d was cut, or not captured", call+1)}
 		} else {
 			s.results[call] = decode(match.OutputText(payload), s.keys)
 		}
@@ -63,24 +66,25 @@ func (s *scene) result(call int) ref.Val {
 
 func inResult(path string) bool { return path == "result" || strings.HasPrefix(path, "result.") }
 
+type fieldAt struct {
+	call int
+	path string
+}
+
 // field returns the argument at a dotted path, or the result's field if the path starts so. It is nil for none.
 func (s *scene) field(call int, path string) ref.Val {
-	value, names := s.arguments(call), strings.Split(strings.TrimPrefix(path, "args."), ".")
-	if inResult(path) {
-		value, names = s.result(call), names[1:]
+	value, known := s.fields[fieldAt{call, path}]
+	switch {
+	case known:
+		return value
+	case path == "result":
+		value = s.result(call)
+	case inResult(path):
+		value = s.received(call).field(strings.TrimPrefix(path, "result."), s.keys)
+	default:
+		value = s.sent(call).field(strings.TrimPrefix(path, "args."), s.keys)
 	}
-	for _, name := range names {
-		if types.IsError(value) {
-			break
-		}
-		fields, ok := value.(traits.Mapper)
-		if !ok {
-			return nil
-		}
-		if value, ok = fields.Find(types.String(name)); !ok {
-			return nil
-		}
-	}
+	s.fields[fieldAt{call, path}] = value
 	return value
 }
 

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -17,53 +16,14 @@ import (
 // What the record does not show is an error value. CEL passes an error on unless the rest of the expression settles
 // the answer, which is the logic of "not known".
 
-// decode takes text that is not JSON as a string.
-func decode(text string, keys redact.Keys) ref.Val {
-	var tree any = text
-	if json.Valid([]byte(text)) {
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.UseNumber()
-		tree = nil
-		_ = decoder.Decode(&tree) // it is valid
-	}
-	return convert(tree, keys)
-}
-
-func convert(tree any, keys redact.Keys) ref.Val {
-	switch tree := tree.(type) {
-	case map[string]any:
-		fields := make(map[ref.Val]ref.Val, len(tree))
-		for key, value := range tree {
-			if _, plain := text(key, keys).(types.String); !plain {
-				return types.NewErr("a key of an object that it reads was redacted")
-			}
-			fields[types.String(key)] = convert(value, keys)
-		}
-		return types.NewRefValMap(types.DefaultTypeAdapter, fields)
-	case []any:
-		items := make([]ref.Val, len(tree))
-		for i, item := range tree {
-			items[i] = convert(item, keys)
-		}
-		return types.NewRefValList(types.DefaultTypeAdapter, items)
-	case json.Number:
-		return parseNumber(string(tree))
-	case string:
-		return text(tree, keys)
-	case bool:
-		return types.Bool(tree)
-	}
-	return types.NullValue
-}
-
 func text(s string, keys redact.Keys) ref.Val {
 	switch {
+	case !isHidden(s):
+		return types.String(s)
 	case strings.Contains(s, telemetry.Redacted):
 		return types.NewErr("a value that it reads was redacted")
-	case strings.Contains(s, "[") && redact.HasToken(s):
-		return token{opaque{"token"}, s, keys}
 	}
-	return types.String(s)
+	return token{opaque{"token"}, s, keys}
 }
 
 // opaque is the base of our own values, on which none of CEL's functions work.
@@ -103,8 +63,8 @@ func (t token) equal(other ref.Val) ref.Val {
 
 // equal stands in for CEL's own, which rounds numbers and takes an error inside a list for a match.
 func equal(a, b ref.Val) ref.Val {
-	if x, y, ok := numbers(a, b); ok {
-		return types.Bool(x.Cmp(y) == 0)
+	if order, ok := compareNumbers(a, b); ok {
+		return types.Bool(order == 0)
 	}
 	for _, pair := range [][2]ref.Val{{a, b}, {b, a}} {
 		if types.IsError(pair[0]) {

@@ -59,6 +59,9 @@ func (t *Tools) DecodeYAML(n *yamlfile.Node) error {
 
 // String joins the names with "or".
 func (t Tools) String() string {
+	if len(t) == 1 {
+		return string(t[0])
+	}
 	names := make([]string, len(t))
 	for i, name := range t {
 		names[i] = string(name)

@@ -1,10 +1,9 @@
 package flow
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/certify/internal/jsontree"
 )
 
 // Value is one string or number in some JSON.
@@ -19,34 +18,27 @@ const mostValues = 200
 
 // Values lists the strings and numbers in JSON that stands under a key. The matchers of a suite are not keys.
 func Values(key, text string) []Value {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var tree any
-	_ = decoder.Decode(&tree) // what is not JSON has no values
-	return appendValues(nil, key, tree, 0)
+	tree, _ := jsontree.First(text) // what is not JSON has no values
+	return appendValues(make([]Value, 0, min(2*len(tree.Kids), mostValues)), key, tree, 0)
 }
 
-func appendValues(values []Value, key string, tree any, depth int) []Value {
+func appendValues(values []Value, key string, tree jsontree.Node, depth int) []Value {
 	if len(values) >= mostValues {
 		return values
 	}
-	switch tree := tree.(type) {
-	case string:
-		return append(values, Value{key, strings.TrimPrefix(tree, "#"), depth == 1})
-	case json.Number:
-		return append(values, Value{key, string(tree), depth == 1})
-	case []any:
-		for _, item := range tree {
-			values = appendValues(values, key, item, depth+1)
+	kind := tree.Kind()
+	switch kind {
+	case jsontree.String:
+		return append(values, Value{key, strings.TrimPrefix(tree.Text(), "#"), depth == 1})
+	case jsontree.Number:
+		return append(values, Value{key, tree.JSON, depth == 1})
+	}
+	tree.SortKids()
+	for _, kid := range tree.Kids {
+		if kind == jsontree.Array || strings.HasPrefix(kid.Key, "$") {
+			kid.Key = key
 		}
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(tree)) {
-			if strings.HasPrefix(name, "$") {
-				values = appendValues(values, key, tree[name], depth+1)
-			} else {
-				values = appendValues(values, name, tree[name], depth+1)
-			}
-		}
+		values = appendValues(values, kid.Key, kid, depth+1)
 	}
 	return values
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpcert/mcpcert/certify/internal/jsontree"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
@@ -45,34 +46,26 @@ func Output(result telemetry.Payload, keys ...*redact.Key) Value {
 
 // OutputText returns a result's structuredContent, else its text, else "".
 func OutputText(payload telemetry.Payload) string {
-	result := readResult(payload)
-	if result.Structured != nil && string(result.Structured) != "null" {
-		return string(result.Structured)
+	result := jsontree.Parse(payload.JSON)
+	if structured := result.Field("structuredContent").JSON; structured != "" && structured != "null" {
+		return structured
 	}
-	return result.text()
+	return contentText(result)
 }
 
 // ContentText returns the text of a result's content.
-func ContentText(payload telemetry.Payload) string { return readResult(payload).text() }
+func ContentText(payload telemetry.Payload) string { return contentText(jsontree.Parse(payload.JSON)) }
 
-type toolResult struct {
-	Structured json.RawMessage `json:"structuredContent"`
-	Content    []struct {
-		Type string `json:"type"`
-		Text string `json:"text"`
-	} `json:"content"`
-}
-
-func readResult(payload telemetry.Payload) (result toolResult) {
-	_ = json.Unmarshal([]byte(payload.JSON), &result) // a part of the wrong shape says nothing
-	return result
-}
-
-func (result toolResult) text() string {
+// contentText lets a part of the wrong shape say nothing.
+func contentText(result jsontree.Node) string {
+	content := result.Field("content")
+	if content.Kind() != jsontree.Array {
+		return ""
+	}
 	var texts []string
-	for _, block := range result.Content {
-		if block.Type == "text" {
-			texts = append(texts, block.Text)
+	for _, block := range content.Kids {
+		if block.Field("type").Text() == "text" {
+			texts = append(texts, block.Field("text").Text())
 		}
 	}
 	return strings.Join(texts, "\n")
@@ -84,11 +77,8 @@ func valueOf(text string, keys redact.Keys) Value {
 	if redact.HasToken(text) {
 		v.tokens = text
 	}
-	if json.Valid([]byte(text)) {
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.UseNumber()
-		v.tree = nil
-		_ = decoder.Decode(&v.tree) // it is valid
+	if tree := jsontree.Parse(text); tree.Kind() != 0 {
+		v.tree = tree.Any()
 	}
 	return v
 }
