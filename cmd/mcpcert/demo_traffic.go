@@ -89,13 +89,8 @@ func (a *app) demoTraffic(ctx context.Context, url string, rounds int, pause tim
 	if _, err := a.findStore(); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "mcpcert-demo")
+	suite, err := a.keepTrafficSuite()
 	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	suite := filepath.Join(dir, demoSuite)
-	if err := os.WriteFile(suite, []byte(demo.Suite()), 0o600); err != nil {
 		return err
 	}
 	for round := 1; ; round++ {
@@ -110,6 +105,19 @@ func (a *app) demoTraffic(ctx context.Context, url string, rounds int, pause tim
 			demo.Pause(ctx, 3*time.Second)
 		}
 	}
+}
+
+// keepTrafficSuite writes the suite where it outlasts the command, since certificates name it.
+func (a *app) keepTrafficSuite() (string, error) {
+	dir, err := a.dataPath()
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "demo-traffic-suite.yaml")
+	return path, os.WriteFile(path, []byte(demo.Suite()), 0o600)
 }
 
 func (a *app) demoRound(ctx context.Context, url, suite string, pause time.Duration) error {
