@@ -39,25 +39,29 @@ var timers = map[string]func(*scale, context.Context, int) (cost, error){
 func scaleCommand(flags *flag.FlagSet) action {
 	calls := flags.Int("calls", 100_000, "`N`, a multiple of 100: the release has N calls, then 10N")
 	size := flags.Int("bytes", kb, "the size of a result")
+	runLength := flags.Int("run-length", traffic.RunLength, "how many `calls` a run has")
+	objects := flags.Bool("objects", false, "give each run in the store a task and a run object")
 	commands := flags.String("commands", "certify,calls,import", "the `names` of the commands to time")
 	inSite := siteFlags(flags)
 	return func(ctx context.Context, out io.Writer) error {
-		if *calls < 100 || *calls%100 != 0 || *size < 200 {
-			return errors.New("-calls must be a multiple of 100, and -bytes at least 200")
+		if *calls < 100 || *calls%100 != 0 || *size < 200 || *runLength < 1 {
+			return errors.New("-calls must be a multiple of 100, -bytes at least 200, and -run-length at least 1")
 		}
 		s := &scale{commands: strings.Split(*commands, ","), costs: map[string][]cost{}}
 		if i := slices.IndexFunc(s.commands, func(name string) bool { return timers[name] == nil }); i >= 0 {
 			return fmt.Errorf("%q is none of certify, calls and import", s.commands[i])
 		}
-		s.history = history{results: traffic.NewResults(*size), began: time.Now().Add(-72 * time.Hour)}
+		s.history = history{
+			results: traffic.NewResults(*size), began: time.Now().Add(-72 * time.Hour), runLength: *runLength, objects: *objects,
+		}
 		return inSite(ctx, func(at *site) (err error) {
 			s.site = at
 			if s.store, err = at.newStore(); err != nil {
 				return err
 			}
 			defer s.store.discard()
-			fmt.Fprintf(out, "%s. %s, results of %d bytes, runs of ten, and a tenth as many calls of an older release.\n",
-				machine(), at.kind(), *size)
+			fmt.Fprintf(out, "%s. %s, results of %d bytes, %s, and a tenth as many calls of an older release.\n",
+				machine(), at.kind(), *size, &s.history)
 			if err := s.grow(ctx, out, 0, *calls); err != nil {
 				return err
 			}
