@@ -58,11 +58,12 @@ func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, pic
 	if window := within("Timestamp", query.Since, query.Until, h.timestamp); len(window) > 0 {
 		own.add(window.String() + " OR Record = 'imported'") // an imported call may have its run's time
 	}
-	ids := h.ids
+	// All records of a span have its labels and its id, so these may come before FINAL, and spare it the other spans.
+	first := append(h.mayBeOwned(), h.ids...)
 	if len(own) > 0 {
-		h.withSpan("Record != 'note' AND " + own.String())
+		h.withSpan("Record != 'note' AND " + append(h.mayBeOwned(), own...).String())
 	}
-	if own = append(own, ids...); !query.All {
+	if !query.All {
 		own.add("ToolCall")
 	}
 	where := append(h.labelled(&query.Filter), within("Time", query.Since, query.Until, h.number)...)
@@ -70,8 +71,8 @@ func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, pic
 			RunAgent, RunRelease, RunTask, RunFallbacks, RunStart, if(Dated, At, RunStart) AS Time
 		FROM (
 			SELECT Run, SpanId, `+at+` AS At, ImportedAt, Position, Size, Dated, Agent, Release
-			FROM %s FINAL WHERE Record != 'note' AND Kind = '' AND %s
-		) AS requests JOIN %s AS heads ON Run = RunId WHERE `+belongs+` AND %s`, s.table("spans"), own,
+			FROM %s FINAL PREWHERE %s WHERE Record != 'note' AND Kind = '' AND %s
+		) AS requests JOIN %s AS heads ON Run = RunId WHERE `+belongs+` AND %s`, s.table("spans"), first, own,
 		h.subquery(ctx), where)
 	if query.Last > 0 {
 		statement += " ORDER BY Time DESC, Run DESC, Position DESC, SpanID DESC LIMIT " + h.number(int64(query.Last))

@@ -25,7 +25,7 @@ type Options struct {
 	Retention time.Duration
 	// OnlyLengthen keeps a store's retention where it is longer than Retention.
 	OnlyLengthen bool
-	// Log is told when the retention cannot be changed. Nil tells nobody.
+	// Log is told when the retention cannot be changed, or shortcuts not added. Nil tells nobody.
 	Log *slog.Logger
 }
 
@@ -33,6 +33,7 @@ type store struct {
 	conn   ch.Conn
 	server *server
 	layout
+	sampled      bool                                // the table has the column Sampled
 	spentColumns *atomic.Pointer[[]column.Interface] // of a finished insert, for their buffers
 }
 

@@ -23,6 +23,7 @@ var (
 	opening   = action{"open", "SELECT"}
 	creating  = action{"set up", "CREATE DATABASE, CREATE TABLE, CREATE VIEW, SELECT"}
 	retaining = action{"change the retention of", "ALTER TTL, ALTER MATERIALIZE TTL"}
+	extending = action{"add shortcuts to", "ALTER SETTINGS, ALTER ADD PROJECTION, ALTER ADD COLUMN"}
 	writing   = action{"write to", "INSERT"}
 	keeping   = action{"keep a certificate in", "SELECT, INSERT"}
 	reading   = action{"read", "SELECT"}

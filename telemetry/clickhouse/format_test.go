@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpcert/mcpcert/internal/testenv"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -62,15 +63,20 @@ func TestACreationThatWasCutShortIsFinished(t *testing.T) {
 }
 
 // The fixture is a store as the first format wrote it. It never changes.
-func TestTheFirstFormatIsRead(t *testing.T) {
-	t.Parallel()
+func loadFirstFormat(t *testing.T, server *testenv.ClickHouseServer) {
+	t.Helper()
 	dump, err := os.ReadFile("testdata/format1.sql")
 	must(t, err)
-	server, fresh := shared(t), shared(t)
 	server.CreateDatabase()
 	for statement := range strings.SplitSeq(strings.TrimSuffix(string(dump), ";\n"), ";\n") {
 		server.Query(strings.ReplaceAll(statement, "fixture.", server.Database+"."))
 	}
+}
+
+func TestTheFirstFormatIsRead(t *testing.T) {
+	t.Parallel()
+	server, fresh := shared(t), shared(t)
+	loadFirstFormat(t, server)
 	store := open(t, Options{URL: server.Native})
 	reference := open(t, Options{URL: fresh.Native})
 	fillFixture(t, reference)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ const (
 	at       = "toUnixTimestamp64Nano(Timestamp)"
 	isObject = "(Record = 'note' AND Kind = 'run')"
 	saysMore = "(Record = 'imported' OR Record = 'note' AND Run != '')"
+	halfHash = "intDiv(xxHash64(Run), 2)" // fold.Hash, halved to fit an Int64
 	noTime   = math.MinInt64
 )
 
@@ -27,7 +29,8 @@ type heads struct {
 	*query
 	ids        conditions // on Run alone: they spare the server the ids that cannot matter
 	owners     conditions // on ownerAgent and ownerRelease
-	claimed    conditions // on a request: it bears those labels, or an object may give them to it
+	borne      conditions // on a request: it bears those labels
+	claimed    conditions // or an object may give them to it
 	aggregates []string   // more columns, over a head's requests
 	final      bool       // the aggregates would count a span twice that was sent twice
 	plain      bool       // no run has anything but recorded requests
@@ -40,6 +43,10 @@ func (s *store) newHeads(ctx context.Context) (*heads, error) {
 		h.plain = false
 		return nil
 	})
+}
+
+func (h *heads) anySpan(ctx context.Context, condition string) bool {
+	return len(h.strings(ctx, "SELECT '' FROM "+h.table("spans")+" WHERE "+condition+" LIMIT 1")) > 0
 }
 
 // withSpan keeps only the ids that have such a span.
@@ -57,13 +64,22 @@ func (h *heads) narrow(f *telemetry.Filter) {
 	h.ids.equal(h.query, "Run", f.Run)
 	h.owners.equal(h.query, "ownerAgent", f.Agent)
 	h.owners.equal(h.query, "ownerRelease", f.Release)
-	if own := h.ownLabels(&telemetry.Filter{Labels: telemetry.Labels{Agent: f.Agent, Release: f.Release}}); len(own) > 0 {
+	h.borne = h.ownLabels(&telemetry.Filter{Labels: telemetry.Labels{Agent: f.Agent, Release: f.Release}})
+	if len(h.borne) > 0 {
 		h.claimed.add(fmt.Sprintf("%s OR Run GLOBAL IN (SELECT Run FROM %s WHERE %s AND (%s))",
-			own, h.table("spans"), isObject, h.gives(f)))
+			h.borne, h.table("spans"), isObject, h.gives(f)))
 	}
 	if f.Task != "" {
 		h.withSpan("Task = " + h.text(f.Task))
 	}
+}
+
+// mayBeOwned is true of each request of the runs that narrow has kept.
+func (h *heads) mayBeOwned() conditions {
+	if h.plain {
+		return slices.Clone(h.borne)
+	}
+	return slices.Clone(h.claimed)
 }
 
 // gives is true of the latest object that gives a run one of a filter's agent and release, if the run has both.

@@ -26,6 +26,7 @@ const (
 type found struct {
 	format    int
 	spans     bool // there is a table of spans
+	sampled   bool // it has the column Sampled
 	cluster   string
 	retention time.Duration
 	foreign   string // a table that has one of our names, and is not ours
@@ -42,13 +43,16 @@ var (
 
 func (s *store) inspect(ctx context.Context) (f found, err error) {
 	q := s.newQuery()
-	tables := "SELECT name, comment, engine_full FROM system.tables WHERE database = " + q.text(s.database)
+	tables := "SELECT name, comment, engine_full, toBool(create_table_query LIKE '%`Sampled`%') " +
+		"FROM system.tables WHERE database = " + q.text(s.database)
 	f.retention = forEver
 	err = q.each(ctx, tables, func(rows driver.Rows) error {
 		var name, comment, engine string
-		if err := rows.Scan(&name, &comment, &engine); err != nil {
+		var sampled bool
+		if err := rows.Scan(&name, &comment, &engine, &sampled); err != nil {
 			return err
 		}
+		f.sampled = f.sampled || sampled && name == "spans"
 		f.note(name, comment, engine)
 		return nil
 	})
@@ -101,7 +105,13 @@ func (s *store) prepare(ctx context.Context, retention time.Duration, onlyLength
 			return s.server.explain(opening, err)
 		}
 	}
-	// Spans can be added whatever their retention, so a failure here stops nothing.
+	// The store works without either change, so a failure stops nothing.
+	if s.sampled = f.sampled; !s.sampled {
+		err = s.addShortcuts(ctx)
+		if s.sampled = err == nil; err != nil && codeOf(err) != codeAccessDenied && codeOf(err) != codeReadOnly {
+			log.Warn("large releases stay slow to certify", "cause", s.server.explain(extending, err))
+		}
+	}
 	if err = s.retain(ctx, retention, onlyLengthen); err != nil {
 		log.Warn("the store keeps the retention that it has", "cause", s.server.explain(retaining, err))
 	}

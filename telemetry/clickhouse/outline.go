@@ -18,48 +18,57 @@ const extent = `max(ToolCall) AS Called, argMinIf(Source, Place, Own) AS FirstSo
 
 // plainHeads is what anyHeads comes to where there are only recorded requests.
 var plainHeads = fmt.Sprintf(`(
-	WITH Agent AS ownerAgent, Release AS ownerRelease, true AS Own
-	SELECT any(Run) AS RunId, any(Agent) AS RunAgent, any(Release) AS RunRelease, $aggregates,
+	WITH Agent AS ownerAgent, Release AS ownerRelease, Record = 'request' AS Own
+	SELECT Run AS RunId, Agent AS RunAgent, Release AS RunRelease, $aggregates,
 		toBool(Called) AS Present, FirstTask AS RunTask, FirstSource AS RunSource,
 		false AS AgentGiven, false AS ReleaseGiven,
 		AnyFallbacks AS RunFallbacks, coalesce(FirstCall, FirstRequest, toInt64(%d)) AS RunStart,
 		false AS DurationGiven, toInt64(0) AS RunDuration,
 		toInt64(0) AS CountedImport, false AS Annotated, toInt64(0) AS NotesFrom, toInt64(0) AS NotesTo, 0 AS NotesSize
-	FROM $spans $final WHERE Record = 'request' AND $ids AND $owners GROUP BY Owner)`, int64(noTime))
+	FROM $spans $final WHERE Record = 'request' AND $ids AND $owners GROUP BY Run, Agent, Release)`, int64(noTime))
 
 // tangledIDs selects the ids that soleHeads would get wrong: those with an import, with an object that was recorded
-// again or that Place cannot order, with requests of several owners, or with an object and no tool call.
+// again or that Place cannot order, or with an object and either no tool call or requests of several owners.
 const tangledIDs = `
 	SELECT Run FROM $spans WHERE Record = 'imported' AND $ids GROUP BY Run
 	UNION ALL
-	SELECT Run FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY Run, toUInt64(Place)
-	HAVING max(ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0
-	UNION ALL
-	SELECT Run FROM $spans WHERE (Record = 'request' OR ` + isObject + `) AND $ids GROUP BY Run
-	HAVING minIf(toUInt64(Owner), Record = 'request') != maxIf(toUInt64(Owner), Record = 'request')
-		OR max(Record = 'note') > max(ToolCall)`
+	SELECT Id FROM (
+		SELECT Run AS Id, 0 AS owners,
+			max(ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0 AS odd
+		FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY Run, toUInt64(Place)
+		UNION ALL
+		SELECT Run, 1, NOT max(ToolCall) FROM $spans
+		WHERE Record = 'request' AND $ids AND Run GLOBAL IN (SELECT Run FROM $spans WHERE ` + isObject + ` AND $ids)
+		GROUP BY Run, Agent, Release
+	) GROUP BY Id HAVING max(odd) OR sum(owners) != 1`
 
-// soleHeads is what anyHeads comes to for an id that is not tangled. It is one run, so it needs no join.
+// soleHeads is what anyHeads comes to for an id that is not tangled. No object unites its runs, so its requests are
+// grouped as in plainHeads, and only then meet its notes.
 var soleHeads = fmt.Sprintf(`(
-	WITH Record = 'request' AS Own, `+isObject+` AS Object,
-		argMaxIf(Agent, Place, Object AND Agent != '') AS givenAgent,
-		argMaxIf(Release, Place, Object AND Release != '') AS givenRelease,
-		argMaxIf(Task, Place, Object AND Task != '') AS givenTask,
-		argMaxIf(ObjectDuration, Place, Object) AS givenDuration
-	SELECT Run AS RunId, if(givenAgent = '', anyIf(Agent, Own), givenAgent) AS RunAgent,
-		if(givenRelease = '', anyIf(Release, Own), givenRelease) AS RunRelease, $aggregates,
+	SELECT Id AS RunId, if(givenAgent = '', ownAgent, givenAgent) AS RunAgent,
+		if(givenRelease = '', ownRelease, givenRelease) AS RunRelease, requests.* EXCEPT (Id, ownAgent, ownRelease),
 		toBool(Called) AS Present, if(givenTask = '', FirstTask, givenTask) AS RunTask, FirstSource AS RunSource,
 		toBool(givenAgent != '') AS AgentGiven, toBool(givenRelease != '') AS ReleaseGiven,
 		toUInt8(bitAnd(AnyFallbacks, 255 - AgentGiven * %d - ReleaseGiven * %d)) AS RunFallbacks,
-		coalesce(argMaxIf(ObjectTime, Place, Object), FirstCall, minOrNullIf(`+at+`, Object), FirstRequest,
-			toInt64(%d)) AS RunStart,
+		coalesce(givenTime, FirstCall, firstRecorded, FirstRequest, toInt64(%d)) AS RunStart,
 		toBool(givenDuration IS NOT NULL) AS DurationGiven, ifNull(givenDuration, 0) AS RunDuration,
-		toInt64(0) AS CountedImport,
-		max(Object) OR arrayExists(owner -> `+ownsNote+`,
-			groupUniqArrayIf((Agent, Release), NOT Own AND NOT Object)) AS Annotated,
-		minIf(`+at+`, NOT Own) AS NotesFrom, maxIf(`+at+`, NOT Own) AS NotesTo, sumIf(Size, NOT Own) AS NotesSize
-	FROM $spans $final WHERE (Own AND $claimed OR Record = 'note' AND Run != '') AND $ids
-	GROUP BY Run HAVING max(Own))`, telemetry.AgentFallback, telemetry.ReleaseFallback, int64(noTime))
+		toInt64(0) AS CountedImport, described OR arrayExists(owner -> `+ownsNote+`, ownersOfNotes) AS Annotated,
+		firstNote AS NotesFrom, lastNote AS NotesTo, sizeOfNotes AS NotesSize
+	FROM (
+		WITH Record = 'request' AS Own
+		SELECT Run AS Id, Agent AS ownAgent, Release AS ownRelease, $aggregates
+		FROM $spans $final WHERE Record = 'request' AND $claimed AND $ids GROUP BY Run, Agent, Release
+	) AS requests ANY LEFT JOIN (
+		WITH Kind = 'run' AS Object
+		SELECT Run, max(Object) AS described,
+			argMaxIf(Agent, Place, Object AND Agent != '') AS givenAgent,
+			argMaxIf(Release, Place, Object AND Release != '') AS givenRelease,
+			argMaxIf(Task, Place, Object AND Task != '') AS givenTask,
+			argMaxIf(ObjectTime, Place, Object) AS givenTime, argMaxIf(ObjectDuration, Place, Object) AS givenDuration,
+			minOrNullIf(`+at+`, Object) AS firstRecorded, groupUniqArrayIf((Agent, Release), NOT Object) AS ownersOfNotes,
+			min(`+at+`) AS firstNote, max(`+at+`) AS lastNote, sum(Size) AS sizeOfNotes
+		FROM $spans WHERE Record = 'note' AND Run != '' AND $ids GROUP BY Run
+	) AS notes ON requests.Id = notes.Run)`, telemetry.AgentFallback, telemetry.ReleaseFallback, int64(noTime))
 
 // ownsNote is the condition that a note whose agent and release are owner is one of a head's.
 const ownsNote = `(owner.1 = '' OR RunAgent = '' OR owner.1 = RunAgent)

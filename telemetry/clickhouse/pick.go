@@ -33,9 +33,11 @@ type pick struct {
 	Bytes         uint64 `ch:"Bytes"`
 }
 
+var callsSize = fmt.Sprintf("sumIf(Size + %d, ToolCall)", rowBytes)
+
 // pickColumns selects a pick.
 func (h *heads) pickColumns() string {
-	h.aggregate("CallsSize", fmt.Sprintf("sumIf(Size + %d, ToolCall)", rowBytes))
+	h.aggregate("CallsSize", callsSize)
 	return strings.Replace(columnsOf[pick](), "Bytes", "CallsSize + NotesSize AS Bytes", 1)
 }
 
@@ -45,6 +47,12 @@ func (p *pick) head() *fold.Head {
 		Source: telemetry.Source(p.Source), Fallbacks: telemetry.Fallbacks(p.Fallbacks), Start: startOf(p.Start),
 		Duration: time.Duration(p.Duration), Timed: p.Timed,
 	}
+}
+
+// has is belongs, for a request that has the run's id.
+func (p *pick) has(r *legRow) bool {
+	return (p.AgentGiven || r.Agent == p.Agent) && (p.ReleaseGiven || r.Release == p.Release) &&
+		(r.ImportedAt == 0 || r.ImportedAt == p.CountedImport)
 }
 
 func startOf(nanos int64) time.Time {
@@ -89,15 +97,10 @@ func (s *store) eachLeg(
 		p := &picks[i]
 		return []any{uint32(i), p.Run, p.Agent, p.Release, p.AgentGiven, p.ReleaseGiven, p.CountedImport}
 	})
-	from, to := picks[0].SpansFrom, picks[0].SpansTo
-	for i := range picks {
-		from, to = min(from, picks[i].SpansFrom), max(to, picks[i].SpansTo)
-	}
 	statement := fmt.Sprintf(`SELECT Pick, %s FROM (
-			SELECT %[1]s, Place FROM %s FINAL PREWHERE Run IN (SELECT Id FROM %s)
-			WHERE Record != 'note' AND Kind = '' AND ToolCall AND Timestamp BETWEEN %s AND %s
+			SELECT %[1]s, Place FROM %s FINAL PREWHERE Run IN (SELECT Id FROM %s) WHERE ToolCall AND %s
 		) AS legs JOIN %[3]s AS picks ON legs.Run = picks.Id WHERE `+belongs+` ORDER BY Pick, Place`,
-		columns, s.table("spans"), sent, q.timestamp(from), q.timestamp(to))
+		columns, s.table("spans"), sent, q.amongRequestsOf(picks))
 	if most > 0 { // one more shows that the run has more
 		statement += fmt.Sprintf(" LIMIT %d BY Pick", most+1)
 	}
@@ -109,6 +112,15 @@ func (s *store) eachLeg(
 		}
 		return visit(int(row.Pick), &leg)
 	})
+}
+
+// amongRequestsOf is a condition on the sorting key that the picks' requests meet.
+func (q *query) amongRequestsOf(picks []pick) string {
+	from, to := picks[0].SpansFrom, picks[0].SpansTo
+	for i := range picks {
+		from, to = min(from, picks[i].SpansFrom), max(to, picks[i].SpansTo)
+	}
+	return fmt.Sprintf("Record != 'note' AND Kind = '' AND Timestamp BETWEEN %s AND %s", q.timestamp(from), q.timestamp(to))
 }
 
 // eachRun gives the legs of each pick to add, between begin and end. It holds none of them.

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -26,12 +25,10 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 		if err := choose(ctx, &query, &picks); err != nil {
 			return err
 		}
-		return picks.pages(func(p *pick) uint64 { return p.Bytes }, func(page []pick) error {
-			if query.HeadsOnly {
-				return emitHeads(page, emit)
-			}
-			return s.loadRuns(ctx, page, &query, emit)
-		})
+		if query.HeadsOnly {
+			return picks.pages(nil, func(page []pick) error { return emitHeads(page, emit) })
+		}
+		return s.loadAll(ctx, &picks, &query, emit)
 	})
 }
 
@@ -112,7 +109,9 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 	}
 	if query.Gradable {
 		where.add("RunTask != '' OR Annotated")
-		if !sampled(query) {
+		if h.plain && !h.anySpan(ctx, "Task != ''") {
+			h.ids.add("false")
+		} else if !sampled(query) {
 			h.withSpan("Task != '' OR Record = 'note'")
 		}
 	}
@@ -128,9 +127,7 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h.subquery(ctx), filtered, where)
 	}
 	under := h.number(int64(query.Sample * math.MaxInt64))
-	if tasks := h.narrowToSample(ctx, under, filtered); query.Gradable && h.plain && !tasks {
-		h.ids.add("false") // no run has a task or a note
-	}
+	h.narrowToSample(ctx, under, filtered)
 	where.add("intDiv(Hash, 2) < " + under + " OR RunTask != '' AND Hash = LowestHash")
 	return fmt.Sprintf(`SELECT %s FROM (
 		SELECT *, xxHash64(RunId) AS Hash, min(Hash) OVER (PARTITION BY RunTask) AS LowestHash FROM %s WHERE %s
@@ -138,20 +135,19 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 }
 
 // narrowToSample keeps the ids whose hash is under a limit. A task with a run among those has its lowest hash there
-// too, so only the other tasks' runs are needed besides. It reports whether any span has a task.
-func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions) bool {
+// too, so only the other tasks' runs are needed besides.
+func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions) {
 	const mostTasks = 50_000 // leaving some out costs only time
-	h.ids = append(conditions{"intDiv(xxHash64(Run), 2) < " + under}, h.ids...)
-	others := "SELECT Run FROM " + h.table("spans") + " WHERE Task != ''"
-	if len(h.strings(ctx, others+" LIMIT 1")) == 0 {
-		return false
+	h.ids = append(conditions{halfHash + " < " + under}, h.ids...)
+	others := "Task != ''"
+	if !h.anySpan(ctx, others) {
+		return
 	}
 	others += " AND Task NOT IN " + h.sendList(h.strings(ctx,
 		fmt.Sprintf("SELECT DISTINCT toString(RunTask) FROM %s WHERE %s LIMIT %d", h.subquery(ctx), filtered, mostTasks)))
-	if len(h.strings(ctx, others+" LIMIT 1")) > 0 {
-		h.ids[0] += " OR Run GLOBAL IN (" + others + ")"
+	if h.anySpan(ctx, others) {
+		h.ids[0] += " OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE " + others + ")"
 	}
-	return true
 }
 
 // confirm runs a statement for candidates, and visits those that the query picks.
@@ -192,40 +188,4 @@ func (s *store) matchChained(ctx context.Context, picks []pick, query *telemetry
 		}
 		joiner.Add(leg)
 	}, joiner.Flush)
-}
-
-func (s *store) loadRuns(
-	ctx context.Context, picks []pick, query *telemetry.RunQuery, emit func(*telemetry.Run) error,
-) error {
-	columns := wholeLeg
-	if query.SkipResults {
-		columns = strings.Replace(columns, " Result,", "", 1)
-	}
-	legs := make([][]telemetry.Call, len(picks))
-	sizes := make([]int, len(picks))
-	err := s.eachLeg(ctx, picks, columns, query.MostCalls, func(i int, leg *telemetry.Call) error {
-		if query.SkipResults || query.ResultBytes > 0 && len(query.ResultsOf) == 0 && sizes[i] >= query.ResultBytes {
-			leg.Result = telemetry.Payload{Cut: true}
-		}
-		sizes[i] += len(leg.Result.JSON)
-		legs[i] = append(legs[i], *leg)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	notes, err := s.notesOfRuns(ctx, picks)
-	if err != nil {
-		return err
-	}
-	for i := range picks {
-		run, err := fold.RunFor(query, picks[i].head(), legs[i], notes[picks[i].Run])
-		if err == nil {
-			err = emit(run)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

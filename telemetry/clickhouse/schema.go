@@ -70,10 +70,12 @@ func (l layout) createView(name, query string) string {
 const durable = "SETTINGS fsync_after_insert = 1, fsync_part_directory = 1"
 
 func firstFormat(l layout, retention time.Duration) []string {
+	columns := spanColumns + ", " + sampledColumn() + ", PROJECTION " + headsProjection()
 	// In order of time, a fleet's parts hardly overlap, which makes FINAL cheap.
-	spans := l.createTable("spans", spanColumns, `PARTITION BY toYYYYMMDD(Timestamp)
+	spans := l.createTable("spans", columns, `PARTITION BY toYYYYMMDD(Timestamp)
 		PRIMARY KEY (Record, Kind, Timestamp) ORDER BY (Record, Kind, Timestamp, Run, ImportedAt, Position, SpanId) `+
-		ttl(retention)+" "+durable+", non_replicated_deduplication_window = 1000, materialize_ttl_recalculate_only = 1", "Run")
+		ttl(retention)+" "+durable+", non_replicated_deduplication_window = 1000, materialize_ttl_recalculate_only = 1, "+
+		projectionSettings, "Run")
 	certificates := l.createTable("certificates", certificateColumns, "ORDER BY Id "+durable, "Id")
 	return append(append(spans, certificates...), l.createView("tool_calls", l.toolCalls()))
 }

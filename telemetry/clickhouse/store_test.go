@@ -129,7 +129,9 @@ func TestStore(t *testing.T) {
 func TestOverHTTPTheAnswersAreSQLites(t *testing.T) {
 	t.Parallel()
 	server, reference := shared(t), openSQLite(t)
-	storetest.Agree(t, open(t, Options{URL: server.HTTP}), reference)
+	store := open(t, Options{URL: server.HTTP})
+	storetest.Agree(t, store, reference)
+	equal(t, "a small sample", smallSample(t, store), smallSample(t, reference))
 	checkView(t, server, reference)
 	if *everywhere {
 		storetest.Run(t, func(t testing.TB) telemetry.Store { return open(t, Options{URL: shared(t).HTTP}) })
@@ -139,8 +141,16 @@ func TestOverHTTPTheAnswersAreSQLites(t *testing.T) {
 func TestOnTwoShardsTheAnswersAreSQLites(t *testing.T) {
 	t.Parallel()
 	server, reference := testenv.ClickHouse(t, testenv.ClickHouseOptions{Shards: 2}), openSQLite(t)
+	open(t, Options{URL: server.Native, Cluster: clusterOf(t, server)})
+	for _, shard := range server.Shards { // as the first format was made
+		shard.Query("ALTER TABLE spans DROP COLUMN Sampled")
+		shard.Query("ALTER TABLE spans_local DROP PROJECTION heads, DROP COLUMN Sampled")
+	}
 	owner := open(t, Options{URL: server.Native, Cluster: clusterOf(t, server)})
-	storetest.Agree(t, open(t, Options{URL: server.Shards[1].Native}), reference)
+	other := open(t, Options{URL: server.Shards[1].Native})
+	equal(t, "shortcuts on the other shard", other.(*store).sampled, true)
+	storetest.Agree(t, other, reference)
+	equal(t, "a small sample", smallSample(t, other), smallSample(t, reference))
 	checkView(t, server, reference)
 	equal(t, "shards, and the most that one run is on",
 		server.Query("SELECT uniqExactArray(on), max(length(on)) FROM "+

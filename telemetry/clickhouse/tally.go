@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
 )
 
-// Tally counts in one pass on the server, so that no figure has seen more calls than another. The server hands back the
-// few runs that it cannot count, and those go through fold.
+// Tally has the server gather the runs in one pass, so that no figure has seen more calls than another. The few that
+// take more than numbers to count, such as those with legs to join, are set aside and read again.
 func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemetry.TallyPlan) (*telemetry.Tally, error) {
 	tally, err := s.countRuns(ctx, &filter, &plan)
 	if errors.Is(err, errChanged) {
@@ -28,101 +29,144 @@ func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemet
 	return tally, nil
 }
 
-var errChanged = errors.New("calls were deleted while they were being counted; try again")
+// tallying is a tally under way.
+type tallying struct {
+	*store
+	*counter
+	plain        bool                   // a run has the start and the source of its first call, so the server sends neither
+	begun        map[runKey][]briefCall // of long runs, until all have come
+	waiting      []briefRun             // for their shapes to be looked up, which is done for many at once
+	waitingBytes int
+	setAside     spool[runKey]
+
+	calls []briefCall // buffers
+	likes []*likeCalls
+}
+
+type briefRun struct {
+	gathered
+	calls []briefCall
+}
 
 func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *telemetry.TallyPlan) (*telemetry.Tally, error) {
 	h, err := s.newHeads(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tallier := fold.NewTallier(*plan, f.Server)
-	var calls, handedBack spool[cell]
-	defer calls.clear()
-	defer handedBack.clear()
-	err = eachAs(ctx, h.query, h.cells(ctx, f, plan), func(c *cell) error {
-		switch {
-		case c.IsCall:
-			return calls.add(c)
-		case c.HandedBack:
-			return handedBack.add(c)
-		}
-		tallier.AddRuns(c.runs())
+	t := tallying{store: s, counter: newCounter(plan, f.Server), plain: h.plain, begun: map[runKey][]briefCall{}}
+	defer t.setAside.clear()
+	err = eachAs(ctx, h.query, h.gather(ctx, f, plan), func(row *gathered) error { return t.takeRow(ctx, row) })
+	if err == nil {
+		err = t.countWaiting(ctx)
+	}
+	if err == nil {
+		t.drain()
+		err = s.foldSetAside(ctx, &t.setAside, t.tallier)
+	}
+	return t.tallier.Tally(), err
+}
+
+func (t *tallying) takeRow(ctx context.Context, row *gathered) error {
+	if row.Length <= callsARow {
+		t.calls = row.unpack(t.calls[:0])
+		return t.takeRun(ctx, row, t.calls)
+	}
+	calls := row.unpack(t.begun[row.runKey])
+	if t.begun[row.runKey] = calls; int64(len(calls)) < row.Length {
 		return nil
-	})
-	if err == nil {
-		err = calls.pages(func(c *cell) uint64 { return 16 * uint64(len(c.Buckets)) }, func(cells []cell) error {
-			return s.countCalls(ctx, cells, plan, tallier)
-		})
 	}
-	if err == nil {
-		err = handedBack.pages(nil, func(cells []cell) error { return s.foldRuns(ctx, cells, tallier) })
-	}
-	return tallier.Tally(), err
+	delete(t.begun, row.runKey)
+	return t.takeRun(ctx, row, calls)
 }
 
-func (c *cell) runs() *fold.LikeRuns {
-	runs := &fold.LikeRuns{
-		Head: fold.Head{
-			Labels: telemetry.Labels{Task: c.Task}, Source: telemetry.Source(c.Source),
-			Fallbacks: telemetry.Fallbacks(c.Fallbacks), Start: startOf(c.First), Timed: c.Timed,
-		},
-		Last: startOf(c.Last), Times: c.times(),
+func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall) error {
+	const mostWaiting = 2 << 20 // bytes
+	calls, ok := ordered(calls, run.Imported)
+	if t.plain {
+		run.Start, ok = calls[0].start, ok && calls[0].start != 0
 	}
-	for s := range slices.Chunk(c.Squares, len(squared)) {
-		runs.Squares = append(runs.Squares, fold.Squares{KnownTool: s[0], ValidArguments: s[1], Finished: s[2], Timed: s[3]})
+	if !ok || run.Length < 0 || !fewShapes(calls) {
+		return t.setAside.add(&run.runKey)
 	}
-	return runs
+	if t.knowsShapes(calls) {
+		return t.count(run, calls)
+	}
+	t.waiting = append(t.waiting, briefRun{*run, slices.Clone(calls)})
+	if t.waitingBytes += rowBytes/4 + 2*len(calls)*packedBytes; t.waitingBytes < mostWaiting {
+		return nil
+	}
+	return t.countWaiting(ctx)
 }
 
-// countCalls looks up a call of each cell's shape, to learn what the shape stands for.
-func (s *store) countCalls(ctx context.Context, cells []cell, plan *telemetry.TallyPlan, tallier *fold.Tallier) error {
-	examples := map[uint64]*telemetry.Call{}
-	from := cells[0].SpansFrom
-	for i := range cells {
-		from = min(from, cells[i].SpansFrom)
-	}
-	q := s.newQuery()
-	statement := fmt.Sprintf(`SELECT toUInt64(%s) AS Key, Server, Tool, Source, Outcome, Signature, Error, Expected, Timed,
-			KnownTool, ValidArguments, ValidResult, ReadOnly
-		FROM %s WHERE Record != 'note' AND Kind = '' AND Timestamp >= %s AND Key IN %s LIMIT 1 BY Key LIMIT %s`,
-		shapeUnder(plan), s.table("spans"), q.timestamp(from),
-		q.sendTable([]string{"Key UInt64"}, len(cells), func(i int) []any { return []any{cells[i].Key} }),
-		q.number(int64(len(cells))))
-	type example struct {
-		legRow
-		Key uint64
-	}
-	err := eachAs(ctx, q, statement, func(row *example) error {
-		call, err := row.leg()
-		examples[row.Key] = &call
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for _, c := range cells {
-		if examples[c.Key] == nil {
-			return errChanged
+// knowsShapes leaves the shapes of some calls in t.likes, if it knows them all.
+func (t *tallying) knowsShapes(calls []briefCall) bool {
+	t.likes = t.likes[:0]
+	for i := range calls {
+		like := t.shapes[calls[i].shape]
+		if like == nil {
+			return false
 		}
-		like := fold.LikeCalls{Call: *examples[c.Key], Times: c.times(), SlowestRun: c.SlowestRun, NeverOK: c.NeverOK}
-		like.Run = c.LowestRun
-		tallier.AddCalls(&like)
+		t.likes = append(t.likes, like)
 	}
+	return true
+}
+
+// count takes the run whose shapes are in t.likes.
+func (t *tallying) count(run *gathered, calls []briefCall) error {
+	if t.plain {
+		run.Source = string(t.likes[0].Source)
+	}
+	for _, like := range t.likes {
+		if string(like.Source) != run.Source {
+			return t.setAside.add(&run.runKey)
+		}
+	}
+	t.counter.add(run, calls, t.likes)
 	return nil
 }
 
-func (s *store) foldRuns(ctx context.Context, runs []cell, tallier *fold.Tallier) error {
+func (t *tallying) countWaiting(ctx context.Context) error {
+	err := t.learnShapes(ctx, t.counter, t.waiting)
+	for i := 0; i < len(t.waiting) && err == nil; i++ {
+		t.knowsShapes(t.waiting[i].calls)
+		err = t.count(&t.waiting[i].gathered, t.waiting[i].calls)
+	}
+	t.waiting, t.waitingBytes = nil, 0
+	return err
+}
+
+// foldSetAside reads together the runs that started together, since their spans lie together.
+func (s *store) foldSetAside(ctx context.Context, runs *spool[runKey], tallier *fold.Tallier) error {
+	const mostSorted = 20 * pageRows
+	var held []runKey
+	left := runs.n
+	return runs.pages(nil, func(page []runKey) error {
+		if held, left = append(held, page...), left-len(page); left > 0 && len(held) < mostSorted {
+			return nil
+		}
+		slices.SortFunc(held, func(a, b runKey) int { return cmp.Compare(a.Start, b.Start) })
+		for some := range slices.Chunk(held, pageRows) {
+			if err := s.foldRuns(ctx, some, tallier); err != nil {
+				return err
+			}
+		}
+		held = held[:0]
+		return nil
+	})
+}
+
+func (s *store) foldRuns(ctx context.Context, runs []runKey, tallier *fold.Tallier) error {
 	h, err := s.newHeads(ctx)
 	if err != nil {
 		return err
 	}
-	sent := h.sendTable([]string{"Id String", "Agent String", "Release String"}, len(runs), func(i int) []any {
-		return []any{runs[i].LowestRun, runs[i].Agent, runs[i].Release}
+	sent := h.sendTable([]string{"Id String", "Labels UInt64"}, len(runs), func(i int) []any {
+		return []any{runs[i].Run, runs[i].Labels}
 	})
 	h.ids.add("Run IN (SELECT Id FROM " + sent + ")")
 	columns := h.pickColumns()
 	var picks []pick
-	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, RunAgent, RunRelease) IN %s", columns, h.subquery(ctx), sent)
+	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, %s) IN %s", columns, h.subquery(ctx), labelsHash, sent)
 	err = eachAs(ctx, h.query, statement, func(p *pick) error {
 		picks = append(picks, *p)
 		return nil
