@@ -40,7 +40,8 @@ func TestRepliesAndTheCountAreChecked(t *testing.T) {
 		t.Errorf("with other results than the server's: %v", err)
 	}
 
-	s := scale{site: &site{rig: r}, history: history{results: good.results, began: time.Now(), runLength: 10, objects: true}}
+	s := scale{site: &site{rig: r}}
+	s.history = history{results: good.results, began: time.Now(), runLength: 10, objects: true}
 	if s.store, err = s.newStore(); err != nil {
 		t.Fatal(err)
 	}

@@ -61,8 +61,8 @@ func (c *counter) learn(shape uint64, call *telemetry.Call) {
 		c.succeeded[tool] = new(int64)
 	}
 	like := &likeCalls{LikeCalls: fold.LikeCalls{Call: *call}, succeeded: c.succeeded[tool], counts: fold.Squares{
-		KnownTool: oneIf(call.KnownTool != telemetry.NotKnown), ValidArguments: oneIf(call.ValidArguments != telemetry.NotKnown),
-		Finished: oneIf(finished), Timed: oneIf(finished && call.Timed),
+		KnownTool: oneIf(call.KnownTool != telemetry.NotKnown), Finished: oneIf(finished),
+		ValidArguments: oneIf(call.ValidArguments != telemetry.NotKnown), Timed: oneIf(finished && call.Timed),
 	}}
 	if c.shapes[shape] = like; c.server != "" && c.server != call.Server {
 		return
@@ -88,9 +88,9 @@ func (c *counter) add(run *gathered, calls []briefCall, likes []*likeCalls) {
 	c.run++
 	clear(c.counts)
 	end, timed := int64(0), len(calls) > 0
-	for i := len(calls) - 1; i >= 0; i-- {
-		end, timed = max(end, calls[i].start+calls[i].duration), timed && likes[i].Timed && calls[i].start != 0
-		c.addCall(run.Run, time.Duration(calls[i].duration), likes[i])
+	for i, call := range slices.Backward(calls) {
+		end, timed = max(end, call.start+call.duration), timed && likes[i].Timed && call.start != 0
+		c.addCall(run.Run, time.Duration(call.duration), likes[i])
 	}
 	duration := run.Duration
 	if timed && !run.Timed {

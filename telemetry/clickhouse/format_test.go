@@ -120,7 +120,7 @@ func TestReplicatedStatementsParse(t *testing.T) {
 	server := shared(t)
 	server.CreateDatabase()
 	l := layout{database: "db", cluster: Cluster{Name: "main", Replicated: true}}
-	statements := firstFormat(l, time.Hour)
+	statements := append(firstFormat(l, time.Hour), l.shortcutSteps()...)
 	for _, statement := range append(statements, l.alterSpans()+" MODIFY "+ttl(time.Hour)) {
 		if !strings.Contains(statement, " ON CLUSTER 'main' ") {
 			t.Errorf("this is for one server alone: %.80s", statement)

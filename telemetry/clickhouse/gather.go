@@ -26,14 +26,14 @@ type gathered struct {
 
 // runKey names a run, and says when it started.
 type runKey struct {
-	Run    string `ch:"RunId"`
-	Labels uint64 // labelsHash
-	Start  int64  `ch:"RunStart"`
+	Run     string `ch:"RunId"`
+	Agent   string `ch:"RunAgent"`
+	Release string `ch:"RunRelease"`
+	Start   int64  `ch:"RunStart"`
 }
 
 const (
 	plainShape  = "toUInt64(Shape)"
-	labelsHash  = "sipHash64(RunAgent, RunRelease)"
 	longestRun  = 1_000_000 // the most calls of one run that the server gathers
 	callsARow   = 128
 	rowsABlock  = 4096
@@ -74,10 +74,11 @@ func (h *heads) gather(ctx context.Context, filter *telemetry.Filter, plan *tele
 		head = ""
 	}
 	return fmt.Sprintf(`SELECT * EXCEPT Calls, reinterpretAsString(Some) AS Packed FROM (
-			SELECT RunId, `+labelsHash+` AS Labels, RunTask, RunFallbacks, %s
+			SELECT RunId, RunAgent, RunRelease, RunTask, RunFallbacks, %s
 				if(Chained OR length(Calls) = %d, -1, toInt64(length(Calls))) AS Length, Calls
 			FROM %s WHERE %s
-		) LEFT ARRAY JOIN arraySplit((call, n) -> n %% %d = 0, arrayResize(Calls, abs(Length)), range(abs(Length))) AS Some`,
+		) LEFT ARRAY JOIN arraySplit((call, n) -> n %% %d = 0,
+			arraySlice(Calls, 1, abs(Length)), range(abs(Length))) AS Some`,
 		head, longestRun, h.subquery(ctx), passes, callsARow)
 }
 

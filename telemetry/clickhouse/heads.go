@@ -20,9 +20,11 @@ const (
 	at       = "toUnixTimestamp64Nano(Timestamp)"
 	isObject = "(Record = 'note' AND Kind = 'run')"
 	saysMore = "(Record = 'imported' OR Record = 'note' AND Run != '')"
-	halfHash = "intDiv(xxHash64(Run), 2)" // fold.Hash, halved to fit an Int64
 	noTime   = math.MinInt64
 )
+
+// halfHash is fold.Hash, halved to fit an Int64. Sets and groups of these are far quicker than those of ids.
+const halfHash = "intDiv(xxHash64(Run), 2)"
 
 // heads is a query for the heads of some runs.
 type heads struct {
@@ -54,6 +56,19 @@ func (h *heads) withSpan(condition string) {
 	h.ids.add("Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE " + condition + ")")
 }
 
+// withFewSpans is withSpan for a search that may well find few ids. Where ids are used many times, a list of them
+// spares the server as many searches.
+func (h *heads) withFewSpans(ctx context.Context, condition string) {
+	if !h.plain {
+		search := fmt.Sprintf("SELECT DISTINCT Run FROM %s WHERE %s LIMIT %d", h.table("spans"), condition, pageRows)
+		if ids := h.strings(ctx, search); len(ids) < pageRows {
+			h.ids.add("Run IN " + h.sendList(ids))
+			return
+		}
+	}
+	h.withSpan(condition)
+}
+
 func (h *heads) aggregate(name, expression string) string {
 	h.aggregates = append(h.aggregates, expression+" AS "+name)
 	return name
@@ -66,8 +81,8 @@ func (h *heads) narrow(f *telemetry.Filter) {
 	h.owners.equal(h.query, "ownerRelease", f.Release)
 	h.borne = h.ownLabels(&telemetry.Filter{Labels: telemetry.Labels{Agent: f.Agent, Release: f.Release}})
 	if len(h.borne) > 0 {
-		h.claimed.add(fmt.Sprintf("%s OR Run GLOBAL IN (SELECT Run FROM %s WHERE %s AND (%s))",
-			h.borne, h.table("spans"), isObject, h.gives(f)))
+		h.claimed.add(fmt.Sprintf("%s OR %s GLOBAL IN (SELECT %[2]s FROM %s WHERE %s AND (%s))",
+			h.borne, halfHash, h.table("spans"), isObject, h.gives(f)))
 	}
 	if f.Task != "" {
 		h.withSpan("Task = " + h.text(f.Task))

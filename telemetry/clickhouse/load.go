@@ -16,7 +16,9 @@ type loading struct {
 }
 
 // loadAll emits the picks' runs. The next page loads meanwhile, unless one run makes a page very large.
-func (s *store) loadAll(ctx context.Context, picks *spool[pick], query *telemetry.RunQuery, emit func(*telemetry.Run) error) error {
+func (s *store) loadAll(
+	ctx context.Context, picks *spool[pick], query *telemetry.RunQuery, emit func(*telemetry.Run) error,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var started []*loading
 	defer func() {

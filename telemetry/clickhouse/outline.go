@@ -32,15 +32,16 @@ var plainHeads = fmt.Sprintf(`(
 const tangledIDs = `
 	SELECT Run FROM $spans WHERE Record = 'imported' AND $ids GROUP BY Run
 	UNION ALL
-	SELECT Id FROM (
-		SELECT Run AS Id, 0 AS owners,
-			max(ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0 AS odd
-		FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY Run, toUInt64(Place)
-		UNION ALL
-		SELECT Run, 1, NOT max(ToolCall) FROM $spans
-		WHERE Record = 'request' AND $ids AND Run GLOBAL IN (SELECT Run FROM $spans WHERE ` + isObject + ` AND $ids)
-		GROUP BY Run, Agent, Release
-	) GROUP BY Id HAVING max(odd) OR sum(owners) != 1`
+	SELECT Run FROM $spans WHERE ` + isObject + ` AND $ids AND ` + halfHash + ` GLOBAL IN (
+		SELECT hash FROM (
+			SELECT ` + halfHash + ` AS hash, 0 AS owners,
+				max(ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0 AS odd
+			FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY hash, toUInt64(Place)
+			UNION ALL
+			SELECT ` + halfHash + ` AS hash, 1, NOT max(ToolCall) FROM $spans WHERE Record = 'request' AND $ids
+			GROUP BY hash, Agent, Release
+		) GROUP BY hash HAVING max(odd) OR sum(owners) != 1
+	) GROUP BY Run`
 
 // soleHeads is what anyHeads comes to for an id that is not tangled. No object unites its runs, so its requests are
 // grouped as in plainHeads, and only then meet its notes.

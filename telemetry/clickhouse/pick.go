@@ -120,7 +120,8 @@ func (q *query) amongRequestsOf(picks []pick) string {
 	for i := range picks {
 		from, to = min(from, picks[i].SpansFrom), max(to, picks[i].SpansTo)
 	}
-	return fmt.Sprintf("Record != 'note' AND Kind = '' AND Timestamp BETWEEN %s AND %s", q.timestamp(from), q.timestamp(to))
+	return fmt.Sprintf("Record != 'note' AND Kind = '' AND Timestamp BETWEEN %s AND %s",
+		q.timestamp(from), q.timestamp(to))
 }
 
 // eachRun gives the legs of each pick to add, between begin and end. It holds none of them.

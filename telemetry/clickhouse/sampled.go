@@ -83,10 +83,12 @@ func (s *store) readSampled(ctx context.Context, picks []pick) ([][]*sampledLeg,
 // visitBest visits in order the best record of each of a run's legs, which is the one that FINAL would leave.
 func visitBest(records []*sampledLeg, visit func(*telemetry.Call) error) (err error) {
 	compare := func(a, b *sampledLeg) int {
-		return cmp.Or(cmp.Compare(a.Place[1], b.Place[1]), cmp.Compare(a.Place[0], b.Place[0]), a.Timestamp.Compare(b.Timestamp),
-			cmp.Compare(a.Position, b.Position), cmp.Compare(a.SpanID, b.SpanID))
+		return cmp.Or(cmp.Compare(a.Place[1], b.Place[1]), cmp.Compare(a.Place[0], b.Place[0]),
+			a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.Position, b.Position), cmp.Compare(a.SpanID, b.SpanID))
 	}
-	slices.SortFunc(records, func(a, b *sampledLeg) int { return cmp.Or(compare(a, b), cmp.Compare(b.Version, a.Version)) })
+	slices.SortFunc(records, func(a, b *sampledLeg) int {
+		return cmp.Or(compare(a, b), cmp.Compare(b.Version, a.Version))
+	})
 	records = slices.CompactFunc(records, func(a, b *sampledLeg) bool { return compare(a, b) == 0 })
 	var leg telemetry.Call
 	for i := 0; i < len(records) && err == nil; i++ {

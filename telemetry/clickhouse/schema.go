@@ -8,7 +8,8 @@ import (
 )
 
 // formats holds the statements that bring a store from each format to the next. A statement must be harmless when it
-// is run twice, or by two processes at once, and a released step never changes.
+// is run twice, or by two processes at once, and a released step never changes, but to give new stores
+// the shortcuts that the others get on opening.
 var formats = []func(l layout, retention time.Duration) []string{firstFormat}
 
 const (

@@ -19,16 +19,27 @@ func headsProjection() string {
 }
 
 // projectionSettings keep a projection true when rows are replaced or deleted.
-const projectionSettings = "deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild'"
+const projectionSettings = "deduplicate_merge_projection_mode = 'rebuild', " +
+	"lightweight_mutation_projection_mode = 'rebuild'"
 
-// addShortcuts rewrites no row. A store is taken to have them when its table spans has the column, so that comes last.
+// shortcutSteps rewrite no row. A store is taken to have the shortcuts when spans has the column, so that comes last.
+func (l layout) shortcutSteps() []string {
+	steps := []string{
+		l.alterSpans() + " MODIFY SETTING " + projectionSettings,
+		l.alterSpans() + " ADD PROJECTION IF NOT EXISTS " + headsProjection(),
+	}
+	for _, table := range slices.Compact([]string{l.local("spans"), "spans"}) {
+		steps = append(steps, "ALTER TABLE "+l.table(table)+l.onCluster()+" ADD COLUMN IF NOT EXISTS "+sampledColumn())
+	}
+	return steps
+}
+
+// addShortcuts has every node take a step before any takes the next.
 func (s *store) addShortcuts(ctx context.Context) error {
-	err := s.alter(ctx, s.alterSpans()+" MODIFY SETTING "+projectionSettings,
-		s.alterSpans()+" ADD PROJECTION IF NOT EXISTS "+headsProjection())
-	for _, table := range slices.Compact([]string{s.local("spans"), "spans"}) {
-		if err == nil {
-			err = s.alter(ctx, "ALTER TABLE "+s.table(table)+s.onCluster()+" ADD COLUMN IF NOT EXISTS "+sampledColumn())
+	for _, step := range s.shortcutSteps() {
+		if err := s.alter(ctx, step); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

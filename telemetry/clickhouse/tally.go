@@ -33,7 +33,7 @@ func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemet
 type tallying struct {
 	*store
 	*counter
-	plain        bool                   // a run has the start and the source of its first call, so the server sends neither
+	plain        bool                   // a run's start and source are its first call's, and are not sent
 	begun        map[runKey][]briefCall // of long runs, until all have come
 	waiting      []briefRun             // for their shapes to be looked up, which is done for many at once
 	waitingBytes int
@@ -80,7 +80,7 @@ func (t *tallying) takeRow(ctx context.Context, row *gathered) error {
 }
 
 func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall) error {
-	const mostWaiting = 2 << 20 // bytes
+	const mostWaiting = 24 << 20 // bytes, with those of the shapes to come
 	calls, ok := ordered(calls, run.Imported)
 	if t.plain {
 		run.Start, ok = calls[0].start, ok && calls[0].start != 0
@@ -88,27 +88,27 @@ func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall
 	if !ok || run.Length < 0 || !fewShapes(calls) {
 		return t.setAside.add(&run.runKey)
 	}
-	if t.knowsShapes(calls) {
+	unknown := t.findShapes(calls)
+	if unknown == 0 {
 		return t.count(run, calls)
 	}
 	t.waiting = append(t.waiting, briefRun{*run, slices.Clone(calls)})
-	if t.waitingBytes += rowBytes/4 + 2*len(calls)*packedBytes; t.waitingBytes < mostWaiting {
+	if t.waitingBytes += rowBytes/4 + len(calls)*packedBytes + unknown*rowBytes; t.waitingBytes < mostWaiting {
 		return nil
 	}
 	return t.countWaiting(ctx)
 }
 
-// knowsShapes leaves the shapes of some calls in t.likes, if it knows them all.
-func (t *tallying) knowsShapes(calls []briefCall) bool {
+// findShapes leaves the shapes of some calls in t.likes, and returns how many are not known.
+func (t *tallying) findShapes(calls []briefCall) (unknown int) {
 	t.likes = t.likes[:0]
 	for i := range calls {
 		like := t.shapes[calls[i].shape]
-		if like == nil {
-			return false
+		if t.likes = append(t.likes, like); like == nil {
+			unknown++
 		}
-		t.likes = append(t.likes, like)
 	}
-	return true
+	return unknown
 }
 
 // count takes the run whose shapes are in t.likes.
@@ -128,7 +128,7 @@ func (t *tallying) count(run *gathered, calls []briefCall) error {
 func (t *tallying) countWaiting(ctx context.Context) error {
 	err := t.learnShapes(ctx, t.counter, t.waiting)
 	for i := 0; i < len(t.waiting) && err == nil; i++ {
-		t.knowsShapes(t.waiting[i].calls)
+		t.findShapes(t.waiting[i].calls)
 		err = t.count(&t.waiting[i].gathered, t.waiting[i].calls)
 	}
 	t.waiting, t.waitingBytes = nil, 0
@@ -160,13 +160,13 @@ func (s *store) foldRuns(ctx context.Context, runs []runKey, tallier *fold.Talli
 	if err != nil {
 		return err
 	}
-	sent := h.sendTable([]string{"Id String", "Labels UInt64"}, len(runs), func(i int) []any {
-		return []any{runs[i].Run, runs[i].Labels}
+	sent := h.sendTable([]string{"Id String", "Agent String", "Release String"}, len(runs), func(i int) []any {
+		return []any{runs[i].Run, runs[i].Agent, runs[i].Release}
 	})
 	h.ids.add("Run IN (SELECT Id FROM " + sent + ")")
 	columns := h.pickColumns()
 	var picks []pick
-	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, %s) IN %s", columns, h.subquery(ctx), labelsHash, sent)
+	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, RunAgent, RunRelease) IN %s", columns, h.subquery(ctx), sent)
 	err = eachAs(ctx, h.query, statement, func(p *pick) error {
 		picks = append(picks, *p)
 		return nil
