@@ -68,6 +68,7 @@ func (f *familyRig) checkNoOrphan() {
 }
 
 func TestAServersFamilyEndsWithTheProxy(t *testing.T) {
+	t.Parallel()
 	// A test that was started in the background ignores SIGINT, and so would all that it starts.
 	if signal.Ignored(syscall.SIGINT) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGINT)

@@ -32,6 +32,7 @@ var (
 )
 
 func TestEveryStoreGivesTheSameCertificate(t *testing.T) {
+	t.Parallel()
 	node := testenv.ClickHouse(t, testenv.ClickHouseOptions{})
 	cluster := testenv.ClickHouse(t, testenv.ClickHouseOptions{Shards: 2})
 	u, suite := newUser(t), testenv.Shared(t, "data/airline/suite.json")

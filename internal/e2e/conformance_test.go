@@ -90,8 +90,10 @@ func scoredScenarios(t *testing.T, dir, revision string) []string {
 }
 
 func TestConformanceSuiteScoresTheSameThroughTheProxy(t *testing.T) {
+	t.Parallel()
 	for revision, want := range map[string]int{"2025-11-25": 30, statelessRevision: 37} {
 		t.Run(revision, func(t *testing.T) {
+			t.Parallel()
 			u, stateless := newUser(t), revision == statelessRevision
 			suite, dir := conformanceSuite(t)
 			direct := u.runConformance(suite, startConformanceServer(t, stateless)+"/mcp", revision)

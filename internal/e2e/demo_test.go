@@ -10,6 +10,7 @@ import (
 var suggestion = regexp.MustCompile(`(?m)^  \S*mcpcert (.*)$`)
 
 func TestDemoPassesOneReleaseFailsTheOtherAndLeavesYourDataAlone(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.write("mcpcert.yaml", "store: sqlite:production.db\n")
 	for range 2 {
@@ -34,6 +35,7 @@ func TestDemoPassesOneReleaseFailsTheOtherAndLeavesYourDataAlone(t *testing.T) {
 }
 
 func TestDemoAddsItsRunsToAFolderThatIsTyped(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	for _, want := range []int{120, 240} {
 		u.mcpcert(0, "demo", "--data", u.data)
@@ -44,6 +46,7 @@ func TestDemoAddsItsRunsToAFolderThatIsTyped(t *testing.T) {
 }
 
 func TestDemoTellsFiveReturnsApart(t *testing.T) {
+	t.Parallel()
 	output := newUser(t).mcpcert(0, "demo")
 	const fails = ` +fail .*\n +%s: .*\n +advice: (.+)\n +`
 	want := fmt.Sprintf("v2-return-01"+fails+"v2-return-02"+fails+"v2-return-03"+fails+

@@ -121,6 +121,7 @@ func TestAHundredKillsLoseAndDoubleNothing(t *testing.T) {
 }
 
 func TestCallsReachANewStoreAfterTheDataFolderIsDeleted(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	r := startRig(t, u.data, rigStdio, newRigTools().serve)
 	r.callMany(1, 0)

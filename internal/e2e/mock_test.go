@@ -82,12 +82,14 @@ func (u *user) gradesByRun(suite string) map[string]string {
 }
 
 func TestAirlineRunsAgainstTheirOwnMockGetTheSameResultsAndGrades(t *testing.T) {
+	t.Parallel()
 	runs, suite := testenv.Shared(t, "data/airline/gpt-4o.jsonl"), testenv.Shared(t, "data/airline/suite.json")
 	for name, record := range map[string]func(*user){
 		"imported": func(u *user) { u.mcpcert(0, "import", "--tools", testenv.Shared(u.t, "data/airline/tools.json"), runs) },
 		"proxied":  func(u *user) { u.replay("airline/gpt-4o") },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			recorded := newUser(t)
 			record(recorded)
 			calls, grades := recorded.calls(), recorded.gradesByRun(suite)
@@ -124,6 +126,7 @@ func recordAnOrder(t *testing.T) *user {
 }
 
 func TestAGapInTheMirrorIsNoFaultOfTheAgents(t *testing.T) {
+	t.Parallel()
 	recorded := recordAnOrder(t)
 	eachMockWay(t, func(u *user, transport, revision string) {
 		session, stop := u.throughMock(recorded, transport, revision, "--agent", "support", "--release", "v2", "--task", "look")
@@ -161,6 +164,7 @@ func TestAGapInTheMirrorIsNoFaultOfTheAgents(t *testing.T) {
 }
 
 func TestAMirrorOutlivesAReplayIntoItsOwnStore(t *testing.T) {
+	t.Parallel()
 	u := recordAnOrder(t)
 	for range 2 {
 		session, stop := u.throughMock(u, "stdio", "2025-11-25", "--agent", "support", "--release", "v1")
@@ -176,6 +180,7 @@ func TestAMirrorOutlivesAReplayIntoItsOwnStore(t *testing.T) {
 }
 
 func TestMockSaysWhatItCouldNotDo(t *testing.T) {
+	t.Parallel()
 	u := recordAnOrder(t)
 	for args, want := range map[string]string{
 		"mock --release v9":         `no tool call is on record for --release "v9"`,

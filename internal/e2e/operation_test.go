@@ -64,6 +64,7 @@ func answerWithPath(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOneTLSListenerServesSeveralServersAndARunSpansThem(t *testing.T) {
+	t.Parallel()
 	orders := httptest.NewTLSServer(http.HandlerFunc(answerWithPath))
 	docs := httptest.NewServer(http.HandlerFunc(answerWithPath))
 	defer orders.Close()
@@ -94,6 +95,7 @@ func TestOneTLSListenerServesSeveralServersAndARunSpansThem(t *testing.T) {
 }
 
 func TestAdminTakesRunObjectsFromWhoeverHasItsToken(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	proxy := []string{"proxy", "--listen", "0", "--upstream", "http://127.0.0.1:1/mcp"}
 	_, said := u.finish(2, u.command(binary, append(proxy, "--admin", "0.0.0.0:0")...))
@@ -124,6 +126,7 @@ func TestAdminTakesRunObjectsFromWhoeverHasItsToken(t *testing.T) {
 }
 
 func TestOldRunsGoAtTheRetentionThatWasLastGiven(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	var objects string
 	for name, days := range map[string]int{"fresh": 1, "month": 40, "year": 400, "cited": 500} {
@@ -153,6 +156,7 @@ func TestOldRunsGoAtTheRetentionThatWasLastGiven(t *testing.T) {
 }
 
 func TestDoctorSaysWhatToFix(t *testing.T) {
+	t.Parallel()
 	locked := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 	}))

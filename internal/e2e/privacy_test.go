@@ -279,6 +279,7 @@ var withoutFlow = cmp.Options{
 }
 
 func TestPublicRunsGetTheSameGradesWhenAnonymous(t *testing.T) {
+	t.Parallel()
 	address := regexp.MustCompile(`@(example\.com|mail\.example)`)
 	for agent, releases := range map[string][]string{
 		"airline": {"gpt-4o"}, "retail": {"gemini-3-flash", "gpt-5-mini", "gpt-5-nano"},

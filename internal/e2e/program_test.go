@@ -17,6 +17,8 @@ import (
 // binary is mcpcert, built from this checkout.
 var binary string
 
+// Tests run in parallel, but for those that set variables, and those that a busy machine would upset: of memory, and
+// of what a proxy had written when it was killed or its disk failed.
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "mcpcert-e2e")
 	if err == nil {

@@ -28,8 +28,10 @@ func (u *user) counts(flags ...string) (counts [6]int) {
 }
 
 func TestAirlineRunsThroughTheProxyGiveThePublishedFigures(t *testing.T) {
+	t.Parallel()
 	for transport, flags := range map[string][]string{"stdio": nil, "HTTP": {"--http"}} {
 		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
 			u := newUser(t)
 			u.replay("airline/gpt-4o", flags...)
 			suite := []string{"--agent", "airline", "--suite", testenv.Shared(t, "data/airline/suite.json")}
@@ -52,6 +54,7 @@ func TestAirlineRunsThroughTheProxyGiveThePublishedFigures(t *testing.T) {
 }
 
 func TestRetailRunsThroughTheProxyGiveTheirFigures(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	for release, want := range map[string][6]int{
 		"gemini-3-flash": {114, 4, 866, 31, 101, 85},

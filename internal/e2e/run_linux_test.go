@@ -27,6 +27,7 @@ func survivors(text string) (commands []string) {
 }
 
 func TestAnInterruptedRunGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			u := newTester(t)
@@ -64,6 +65,7 @@ func TestAnInterruptedRunGoesOnWhereItStopped(t *testing.T) {
 }
 
 func TestAReleaseIsRunOnlyAsFarAsItLacksTrials(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	u.setUp(u.stdioNotes(), `run: {reset: 'echo "$MCPCERT_TRIAL_TASK $MCPCERT_TRIAL" >> resets'}`, keepMilk+"}")
 	u.script("keep", script{Calls: []step{addNote("milk")}})

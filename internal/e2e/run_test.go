@@ -36,6 +36,7 @@ func eachWay(t *testing.T, test func(u *tester, server, revision string)) {
 }
 
 func TestVerifyReadsTheStateThatTheAgentLeft(t *testing.T) {
+	t.Parallel()
 	eachWay(t, func(u *tester, server, revision string) {
 		u.setUp(server, "", keepMilk+`, verify: [{tool: notes/list_notes, contains: milk}]}`,
 			`{id: lose, prompt: Note it., expect: [{tool: add_note}], verify: [{tool: list_notes, contains: lost}]}`,
@@ -58,6 +59,7 @@ func TestVerifyReadsTheStateThatTheAgentLeft(t *testing.T) {
 }
 
 func TestEachTrialHasAFreshStdioServer(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	u.setUp(u.stdioNotes(), "", keepMilk+`, verify: [{tool: list_notes, contains: 1 in all}]}`)
 	u.script("keep", script{Calls: []step{addNote("milk")}})
@@ -68,6 +70,7 @@ func TestEachTrialHasAFreshStdioServer(t *testing.T) {
 }
 
 func TestCurveballsMeasureRecoveryAndSpareReliability(t *testing.T) {
+	t.Parallel()
 	eachWay(t, func(u *tester, server, revision string) {
 		var tasks []string
 		want := map[string]string{}
@@ -110,6 +113,7 @@ func TestAnAgentThatCrashesOrHangsFailsItsRun(t *testing.T) {
 }
 
 func TestARemoteServerIsChangedOnlyWithLeave(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	origin := u.httpNotes()
 	server := "{url: " + jsonOf(origin+"/mcp") + "}"
@@ -141,6 +145,7 @@ func TestARemoteServerIsChangedOnlyWithLeave(t *testing.T) {
 }
 
 func TestDistractorsAreOfferedAndCanMislead(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	u.write("diary.json", `{"tools": [{"name": "add_entry", "inputSchema": {"type": "object"}}]}`)
 	u.setUp(u.stdioNotes(), "run: {distractors: diary.json}", keepMilk+"}")
@@ -170,6 +175,7 @@ func TestASlowStartFailsUnlessLiveFiguresSayOtherwise(t *testing.T) {
 }
 
 func TestAGalleryCertifiesAServerWithTheBuiltInAgent(t *testing.T) {
+	t.Parallel()
 	model := modeltest.Start(t, func(r modeltest.Request) modeltest.Reply {
 		i := slices.IndexFunc(r.Tools, func(tool modeltest.Tool) bool { return strings.HasSuffix(tool.Name, "add_note") })
 		switch {
@@ -196,6 +202,7 @@ func TestAGalleryCertifiesAServerWithTheBuiltInAgent(t *testing.T) {
 }
 
 func TestACommandFindsItsServerAgainAtTheUsersNextTurn(t *testing.T) {
+	t.Parallel()
 	model := modeltest.Start(t, func(r modeltest.Request) modeltest.Reply {
 		if strings.Count(r.User, "Noted") == 2 {
 			return modeltest.Reply{Text: "[[END]]"}
@@ -210,6 +217,7 @@ func TestACommandFindsItsServerAgainAtTheUsersNextTurn(t *testing.T) {
 }
 
 func TestAnEndpointIsPostedItsTaskAndServers(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	u.setUp(u.stdioNotes(), "", keepMilk+", answer: {contains: noted}}")
 	u.script("keep", script{Calls: []step{addNote("milk")}, Answer: "Noted."})
@@ -230,6 +238,7 @@ func TestAnEndpointIsPostedItsTaskAndServers(t *testing.T) {
 }
 
 func TestRunSaysWhatIsWrongBeforeItSpendsAnything(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	for _, c := range []struct{ config, args, want string }{
 		{"", "--trials 0 -- x", "--trials must be above 0"},
@@ -259,6 +268,7 @@ func TestRunSaysWhatIsWrongBeforeItSpendsAnything(t *testing.T) {
 }
 
 func TestASuiteRunsAgainstAMockOfAnEarlierRelease(t *testing.T) {
+	t.Parallel()
 	u := newTester(t)
 	u.setUp(u.stdioNotes(), "", keepMilk+"}", `{id: idle, prompt: Wait.}`)
 	u.script("keep", script{Calls: []step{addNote("milk")}})

@@ -57,6 +57,7 @@ func tourStops(revision string) []tourStop {
 }
 
 func TestSDKClientsSampleElicitSeeProgressAndCancelThroughTheProxy(t *testing.T) {
+	t.Parallel()
 	for sdk, client := range map[string]tourist{
 		"mcp-go": tourWithMCPGo, "go": tourWithGoSDK, "typescript": tourWithTypeScript, "python": tourWithPython,
 	} {
@@ -75,6 +76,7 @@ func TestSDKClientsSampleElicitSeeProgressAndCancelThroughTheProxy(t *testing.T)
 				stops = slices.DeleteFunc(stops, func(s tourStop) bool { return s.asks != "" })
 			}
 			t.Run(sdk+"/"+way.transport+"/"+way.revision, func(t *testing.T) {
+				t.Parallel()
 				u := newUser(t)
 				u.takeTour(client, tour{transport: way.transport, revision: way.revision}, way.path, stops)
 				u.checkTourRecord(way.revision, stops)

@@ -63,6 +63,7 @@ func callWithTypeScript(u *user, server []string, calls []toolCall) []string {
 }
 
 func TestOfficialServersAnswerTheSameBehindTheProxy(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	in := func(name string) string { return `{"path":"` + filepath.ToSlash(filepath.Join(folder, name)) + `"` }
 	for name, c := range map[string]struct {

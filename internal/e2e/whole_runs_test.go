@@ -16,6 +16,7 @@ import (
 )
 
 func TestACallThatBecomesATaskCountsOnce(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	seen := u.runPeer(node(t, "task.js", u.proxied(officialServer(t, "everything", "stdio"))...)...)
 	if diff := cmp.Diff([]string{"task created", "# Research Report: python (snake)"}, seen); diff != "" {
@@ -35,6 +36,7 @@ func TestACallThatBecomesATaskCountsOnce(t *testing.T) {
 }
 
 func TestOneClientOfThreeStdioServersMakesOneRun(t *testing.T) {
+	t.Parallel()
 	type server struct {
 		Command []string `json:"command"`
 		Call    toolCall `json:"call"`
@@ -83,8 +85,10 @@ func langChainRecipe(t *testing.T, url string) string {
 }
 
 func TestTheLangChainRecipeKeepsTwoConversationsApart(t *testing.T) {
+	t.Parallel()
 	for server, path := range map[string]string{"with sessions": "/mcp", "stateless": "/stateless"} {
 		t.Run(server, func(t *testing.T) {
+			t.Parallel()
 			u, support := newUser(t), node(t, "langchain.js")
 			origin, _ := startPeer(t, sdkServer(t), "-http")
 			url, stop := u.proxyBefore(origin, path, "--agent", "support", "--release", "v7")

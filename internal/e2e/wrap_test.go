@@ -37,6 +37,7 @@ func (u *user) callWrapped(path string, decode func([]byte, any) error) (command
 }
 
 func TestAWrappedEntryStartsAndRecords(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		text   string
 		decode func([]byte, any) error
@@ -72,6 +73,7 @@ func TestAWrappedEntryStartsAndRecords(t *testing.T) {
 }
 
 func TestWrapWritesTheLinkThatItWasStartedBy(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("links need a privilege")
 	}
