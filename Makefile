@@ -7,11 +7,16 @@ ACTIONLINT_VERSION := 1.7.12
 # Node and Python from conda-forge, once they are fetched, come before the system's.
 WITH_CONDA := PATH="$(CURDIR)/.cache/conda/bin:$$PATH"
 
-RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# SQLite is C turned into Go. Its memory is outside Go's heap, where the race detector sees nothing, and watching it
+# all the same makes every test with a store several times slower.
+UNWATCHED := -gcflags=modernc.org/libc/...=-race=false -gcflags=modernc.org/sqlite/lib=-race=false
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race $(UNWATCHED))
 # These packages start few goroutines or none, or only drive built programs. Under the race detector they would take
 # several times as long, and show nothing more.
 GRADING := certify(/(grade|rules|suite|lint|tasks|report|review|generate|source.*|internal/.*))?
 UNRACED := /($(GRADING)|internal/(e2e.*|bench.*|dist)|deploy|dashboards/grafana.*)$$
+# This one runs both ways: its tests on public runs are built only without the race detector.
+BOTH_WAYS := ./cmd/mcpcert
 TEST_FLAGS := -count=1 -vet=off -timeout 20m
 
 VERSION = $(shell git describe --tags --always --dirty --abbrev=12)
@@ -28,7 +33,7 @@ dist:
 # The race detector needs a C compiler. The end-to-end tests build the program themselves, which Go's test cache
 # cannot see, hence -count=1. Vetting is lint's job, and would read every dependency once more.
 test: test-tools
-	$(WITH_CONDA) CGO_ENABLED=0 go test $(TEST_FLAGS) $$(go list ./... | grep -E '$(UNRACED)')
+	$(WITH_CONDA) CGO_ENABLED=0 go test $(TEST_FLAGS) $(BOTH_WAYS) $$(go list ./... | grep -E '$(UNRACED)')
 	$(WITH_CONDA) go test $(RACE) $(TEST_FLAGS) $$(go list ./... | grep -vE '$(UNRACED)')
 
 lint:

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"github.com/mcpcert/mcpcert/certify"
-	"github.com/mcpcert/mcpcert/internal/testenv"
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/sqlite"
 )
@@ -209,51 +207,5 @@ func TestStoreThatRefusesTheCertificateCostsOnlyAWarning(t *testing.T) {
 	if err != nil || !strings.HasPrefix(stdout.String(), "FAIL") ||
 		!strings.Contains(stderr.String(), "not kept: permission") {
 		t.Errorf("error %v, stdout %q, stderr %q", err, &stdout, &stderr)
-	}
-}
-
-func (c *certifier) certifyPublicRuns(folder, file string) *certify.Certificate {
-	c.t.Helper()
-	dir := testenv.Shared(c.t, "data/"+folder)
-	c.want(exitDone, "", "import", "--tools", filepath.Join(dir, "tools.json"), filepath.Join(dir, file))
-	return c.certificate(exitFail, "certify", "--suite", filepath.Join(dir, "suite.json"))
-}
-
-func TestCertifyGivesTheAirlineFigures(t *testing.T) {
-	got := newCertifier(t).certifyPublicRuns("airline", "gpt-4o.jsonl")
-	if g := got.Grading; got.Runs != 200 || got.Calls != 1164 || g.Passed != 84 || g.Agreed != 200 {
-		t.Errorf("%d runs, %d calls, grading %+v", got.Runs, got.Calls, g)
-	}
-	errorRate, selection := got.Metrics["error_rate"], got.Metrics["selection_accuracy"]
-	for i, figure := range [][2]float64{
-		{*errorRate.Value, 0.0627}, {*errorRate.Low, 0.0304}, {*errorRate.High, 0.1131},
-		{*selection.Value, 0.64}, {*selection.Low, 0.5142}, {*selection.High, 0.7528},
-		{got.PassK[1], 0.42}, {got.PassK[2], 0.2733}, {got.PassK[3], 0.22}, {got.PassK[4], 0.2},
-	} {
-		if math.Abs(figure[0]-figure[1]) > 5e-5 {
-			t.Errorf("figure %d is %.5f, want %.4f", i, figure[0], figure[1])
-		}
-	}
-	if verdict := got.Categories[certify.Latency]; verdict != certify.Inconclusive {
-		t.Errorf("with no timings, latency is %s", verdict)
-	}
-}
-
-func TestCertifyGivesTheRetailFigures(t *testing.T) {
-	type figures struct{ calls, failed, selectionRight, passed, agreed int64 }
-	for release, want := range map[string]figures{
-		"gemini-3-flash": {866, 31, 101, 85, 110},
-		"gpt-5-mini":     {796, 37, 88, 62, 111},
-		"gpt-5-nano":     {920, 117, 75, 36, 112},
-	} {
-		t.Run(release, func(t *testing.T) {
-			c := newCertifier(t).certifyPublicRuns("retail", release+".jsonl")
-			hits := func(m certify.Metric) int64 { return int64(math.Round(*m.Value * float64(m.N))) }
-			got := figures{c.Calls, hits(c.Metrics["error_rate"]), hits(c.Metrics["selection_accuracy"]),
-				c.Grading.Passed, c.Grading.Agreed}
-			if got != want {
-				t.Errorf("got %+v, want %+v", got, want)
-			}
-		})
 	}
 }

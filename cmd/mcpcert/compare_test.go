@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mcpcert/mcpcert/certify"
-	"github.com/mcpcert/mcpcert/internal/testenv"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -91,37 +89,5 @@ func TestCompareShowsCostPassKAndTheWorstFailure(t *testing.T) {
 	c.want(exitTrouble, `no run of the release "v3"`, "compare", "v1", "v3")
 	if kept := c.want(exitDone, "", "certificates", "--format", "json"); kept != "" {
 		t.Errorf("compare kept %s", kept)
-	}
-}
-
-func TestRetailRegressionGoesOneWay(t *testing.T) {
-	const better, worse = "gemini-3-flash", "gpt-5-mini"
-	both, dir := newCertifier(t), testenv.Shared(t, "data/retail")
-	fresh := &certifier{t: t, dir: t.TempDir()}
-	fresh.write("mcpcert.yaml", "")
-	add := func(c *certifier, release string) {
-		c.want(exitDone, "", "import", "--tools", filepath.Join(dir, "tools.json"), filepath.Join(dir, release+".jsonl"))
-	}
-	add(both, better)
-	add(both, worse)
-	add(fresh, worse)
-	suite := "--suite=" + filepath.Join(dir, "suite.json")
-	file := both.write("baseline.json", both.want(exitFail, "", "certify", suite, "--release", better, "--format", "json"))
-
-	for name, b := range map[string]*certify.Baseline{
-		"by release": both.certificate(exitFail, "certify", suite, "--release", worse, "--baseline", better).Baseline,
-		"by file":    fresh.certificate(exitFail, "certify", suite, "--baseline", file).Baseline,
-		"by compare": both.comparison("compare", suite, better, worse).Releases[1].Baseline,
-	} {
-		if b.Release != better || !slices.Contains(b.Regressions, "task_pass_rate") || len(b.Worse) != 29 || len(b.Better) != 6 {
-			t.Errorf("%s: from %s, regressions %q, %d worse, %d better", name, b.Release, b.Regressions, len(b.Worse), len(b.Better))
-		}
-	}
-	file = fresh.write("baseline.json", fresh.want(exitFail, "", "certify", suite, "--format", "json"))
-	for _, baseline := range []string{worse, file} {
-		b := both.certificate(exitFail, "certify", suite, "--release", better, "--baseline", baseline).Baseline
-		if len(b.Regressions) > 0 || b.TasksWorse != 6 || b.TasksBetter != 29 {
-			t.Errorf("the other way round: regressions %q, %d worse, %d better", b.Regressions, b.TasksWorse, b.TasksBetter)
-		}
 	}
 }

@@ -70,29 +70,6 @@ func TestTheFactoryExampleDoesWhatItsReadmeSays(t *testing.T) {
 	}
 }
 
-func TestThreeRulesFindViolationsInTheAirlineRunsWithNoSuite(t *testing.T) {
-	runs := testenv.Shared(t, "data/airline/gpt-4o.jsonl")
-	i := inExample(t, "airline")
-	i.want(0, "", "", "import "+runs)
-	want := map[string]string{}
-	for rule, ids := range map[string]string{
-		"basic-economy-keeps-its-flights": "13-0 13-3 22-0 22-1 22-2",
-		"one-certificate-a-booking":       "0-1 0-3",
-		"cancel-only-with-grounds":        "25-0 25-1 25-2 26-1 29-1 29-2 29-3 31-1 31-2 33-1 34-0 34-1 34-3 41-0 41-2 47-3",
-	} {
-		for id := range strings.FieldsSeq(ids) {
-			want["airline-gpt-4o-"+id] = "fail " + rule
-		}
-	}
-	if diff := cmp.Diff(want, i.brokenRules("--grade fail")); diff != "" {
-		t.Error(diff)
-	}
-	text := i.want(1, "", "", "certify")
-	if !strings.Contains(text, "23 of 109 runs") || strings.Contains(text, "judged by the rule") {
-		t.Error(text)
-	}
-}
-
 func TestAnAgentsRulesReplaceTheGeneralOnes(t *testing.T) {
 	var runs strings.Builder
 	for _, agent := range []string{"plain", "free", "own"} {

@@ -3,13 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/mcpcert/mcpcert/certify/suite"
-	"github.com/mcpcert/mcpcert/internal/testenv"
 )
 
 func TestTasksImportExpectsWhatChanges(t *testing.T) {
@@ -63,52 +58,6 @@ func TestTasksImportRefusesBadFiles(t *testing.T) {
 	i.want(2, "unknown command", "", "tasks improt")
 }
 
-func TestBenchmarksAreGradedAsTheyGradeThemselves(t *testing.T) {
-	type figures struct{ Runs, NoCall, Calls, Failed, SelectionRight, Passed, Agrees, FalsePasses int }
-	for _, c := range []struct {
-		file, domain, flags string
-		want                figures
-	}{
-		{"tau-bench-airline", "airline", "--agent a --release 1", figures{200, 18, 1164, 73, 128, 84, 200, 0}},
-		{"tau2-bench-airline", "airline", "", figures{20, 0, 148, 1, 14, 10, 20, 0}},
-		{"agentrx-runs", "retail", "--agent a --release 1", figures{100, 0, 793, 34, 89, 69, 96, 0}},
-	} {
-		t.Run(c.file, func(t *testing.T) {
-			files := " --tools " + testenv.Shared(t, "data/"+c.domain+"/tools.json") + " " +
-				testenv.Shared(t, "data/raw/"+c.file+".json")
-			i := newImporter(t, nil)
-			if err := os.WriteFile("suite", []byte(i.want(0, "", "", "tasks import"+files)), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			i.want(0, "", "", "import "+c.flags+files)
-			var got figures
-			one := map[bool]int{true: 1}
-			for line := range strings.Lines(i.want(0, "", "", "runs --suite suite --format json")) {
-				var run struct {
-					Calls, Errors  int
-					Passed         bool
-					SelectionRight bool `json:"selection_right"`
-					Outcome        string
-				}
-				if err := json.Unmarshal([]byte(line), &run); err != nil {
-					t.Fatal(err)
-				}
-				got = figures{
-					got.Runs + 1, got.NoCall + one[run.Calls == 0], got.Calls + run.Calls, got.Failed + run.Errors,
-					got.SelectionRight + one[run.SelectionRight], got.Passed + one[run.Passed],
-					got.Agrees + one[run.Passed == (run.Outcome == "pass")], got.FalsePasses + one[run.Passed && run.Outcome != "pass"],
-				}
-			}
-			if got != c.want {
-				t.Errorf("got %+v, want %+v", got, c.want)
-			}
-			if c.file == "tau-bench-airline" {
-				wantAirlinePassK(i)
-			}
-		})
-	}
-}
-
 func wantAirlinePassK(i importer) {
 	var certificate struct {
 		PassK map[string]float64 `json:"pass_k"`
@@ -117,24 +66,5 @@ func wantAirlinePassK(i importer) {
 	k := certificate.PassK
 	if got := fmt.Sprintf("%.3f %.3f %.3f %.3f", k["1"], k["2"], k["3"], k["4"]); got != "0.420 0.273 0.220 0.200" {
 		i.t.Errorf("pass^k is %s: %v", got, err)
-	}
-}
-
-func TestEveryMCPHalluTaskLoads(t *testing.T) {
-	file := testenv.Shared(t, "data/raw/mcphallu-tasks.json")
-	text := newImporter(t, nil).want(0, "Imported 353 tasks of MCPHallu", "", "tasks import "+file)
-	tasks, err := suite.Parse(strings.NewReader(text), "imported")
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := map[suite.Trap]int{}
-	for _, task := range tasks.Tasks {
-		if got[task.Trap]++; task.Prompt == "" || (len(task.Expect) == 0) != (task.Trap == suite.UnreachableGoal) {
-			t.Errorf("%s expects %d calls for %q", task.ID, len(task.Expect), task.Prompt)
-		}
-	}
-	want := map[suite.Trap]int{suite.BranchCollapse: 89, suite.UnreachableGoal: 98, suite.ToolMisuse: 84, suite.ContextLoss: 82}
-	if !maps.Equal(got, want) {
-		t.Errorf("the traps are %v", got)
 	}
 }
