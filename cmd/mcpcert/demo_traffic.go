@@ -97,7 +97,7 @@ func (a *app) demoTraffic(ctx context.Context, url string, rounds int, pause tim
 		err := a.demoRound(ctx, url, suite, pause)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // being stopped is how it ends
 		case round == rounds:
 			return err
 		case err != nil:
