@@ -84,7 +84,7 @@ func oneIf(condition bool) int64 {
 
 // add counts a run. Its calls are in order and have its source, and likes has the shape of each.
 func (c *counter) add(run *gathered, calls []briefCall, likes []*likeCalls) {
-	const mostHeaped, mostKinds = 1 << 20, 30_000
+	const mostHeaped, mostKinds = 4 << 20, 30_000
 	c.run++
 	clear(c.counts)
 	end, timed := int64(0), len(calls) > 0

@@ -15,7 +15,7 @@ type loading struct {
 	err  error
 }
 
-// loadAll emits the picks' runs. The next page loads meanwhile, unless one run makes a page very large.
+// loadAll emits the picks' runs. The next page loads meanwhile, unless one run makes a page much larger.
 func (s *store) loadAll(
 	ctx context.Context, picks *spool[pick], query *telemetry.RunQuery, emit func(*telemetry.Run) error,
 ) error {
@@ -42,7 +42,7 @@ func (s *store) loadAll(
 			defer close(page.done)
 			page.runs, page.err = s.loadRuns(ctx, picks, query)
 		}()
-		if picks[len(picks)-1].Bytes > pageBytes {
+		if picks[len(picks)-1].Bytes > pageBytes/4 {
 			return emitUntil(0)
 		}
 		return emitUntil(1)

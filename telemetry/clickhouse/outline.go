@@ -39,6 +39,7 @@ const tangledIDs = `
 			FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY hash, toUInt64(Place)
 			UNION ALL
 			SELECT ` + halfHash + ` AS hash, 1, NOT max(ToolCall) FROM $spans WHERE Record = 'request' AND $ids
+				AND hash GLOBAL IN (SELECT ` + halfHash + ` FROM $spans WHERE ` + isObject + `)
 			GROUP BY hash, Agent, Release
 		) GROUP BY hash HAVING max(odd) OR sum(owners) != 1
 	) GROUP BY Run`
