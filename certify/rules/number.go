@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -25,6 +26,12 @@ const (
 )
 
 func parseNumber(written string) ref.Val {
+	// A double keeps any 15 digits, so a price needs no fraction to prove it.
+	if len(written) <= 16 && strings.Contains(written, ".") && !strings.ContainsAny(written, "eE") {
+		if near, err := strconv.ParseFloat(written, 64); err == nil && near != math.Trunc(near) {
+			return types.Double(near)
+		}
+	}
 	if n, err := strconv.ParseInt(written, 10, 64); err == nil {
 		return types.Int(n)
 	}
