@@ -61,7 +61,7 @@ func (s *store) searchCalls(ctx context.Context, query *telemetry.CallQuery, pic
 	// All records of a span have its labels and its id, so these may come before FINAL, and spare it the other spans.
 	first := append(h.mayBeOwned(), h.ids...)
 	if len(own) > 0 {
-		h.withFewSpans(ctx, "Record != 'note' AND "+append(h.mayBeOwned(), own...).String())
+		h.ids.add(h.hasRareSpan(ctx, "Record != 'note' AND "+append(h.mayBeOwned(), own...).String()))
 	}
 	if !query.All {
 		own.add("ToolCall")

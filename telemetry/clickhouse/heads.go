@@ -51,22 +51,24 @@ func (h *heads) anySpan(ctx context.Context, condition string) bool {
 	return len(h.strings(ctx, "SELECT '' FROM "+h.table("spans")+" WHERE "+condition+" LIMIT 1")) > 0
 }
 
-// withSpan keeps only the ids that have such a span.
-func (h *heads) withSpan(condition string) {
-	h.ids.add("Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE " + condition + ")")
+// hasSpan is the condition that an id has such a span.
+func (h *heads) hasSpan(condition string) string {
+	return "Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE " + condition + ")"
 }
 
-// withFewSpans is withSpan for a search that may well find few ids. Where ids are used many times, a list of them
-// spares the server as many searches.
-func (h *heads) withFewSpans(ctx context.Context, condition string) {
+// withSpan keeps only the ids that have such a span.
+func (h *heads) withSpan(condition string) { h.ids.add(h.hasSpan(condition)) }
+
+// hasRareSpan is hasSpan, but lists the ids if they are few. Unless the store is plain, a statement has its conditions
+// on ids many times over, and the server would search for each.
+func (h *heads) hasRareSpan(ctx context.Context, condition string) string {
 	if !h.plain {
 		search := fmt.Sprintf("SELECT DISTINCT Run FROM %s WHERE %s LIMIT %d", h.table("spans"), condition, pageRows)
 		if ids := h.strings(ctx, search); len(ids) < pageRows {
-			h.ids.add("Run IN " + h.sendList(ids))
-			return
+			return "Run IN " + h.sendList(ids)
 		}
 	}
-	h.withSpan(condition)
+	return h.hasSpan(condition)
 }
 
 func (h *heads) aggregate(name, expression string) string {

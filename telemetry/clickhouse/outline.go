@@ -29,6 +29,7 @@ var plainHeads = fmt.Sprintf(`(
 
 // tangledIDs selects the ids that soleHeads would get wrong: those with an import, with an object that was recorded
 // again or that Place cannot order, or with an object and either no tool call or requests of several owners.
+// It tells ids apart by their hashes, and lists all that have a tangled one.
 const tangledIDs = `
 	SELECT Run FROM $spans WHERE Record = 'imported' AND $ids GROUP BY Run
 	UNION ALL

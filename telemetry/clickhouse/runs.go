@@ -112,7 +112,7 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 		if h.plain && !h.anySpan(ctx, "Task != ''") {
 			h.ids.add("false")
 		} else if !sampled(query) {
-			h.withSpan("Task != '' OR Record = 'note'")
+			h.ids.add(h.hasRareSpan(ctx, "Task != '' OR Record = 'note'"))
 		}
 	}
 	if query.CallMatch != (telemetry.CallMatch{}) {
@@ -146,7 +146,7 @@ func (h *heads) narrowToSample(ctx context.Context, under string, filtered condi
 	others += " AND Task NOT IN " + h.sendList(h.strings(ctx,
 		fmt.Sprintf("SELECT DISTINCT toString(RunTask) FROM %s WHERE %s LIMIT %d", h.subquery(ctx), filtered, mostTasks)))
 	if h.anySpan(ctx, others) {
-		h.ids[0] += " OR Run GLOBAL IN (SELECT Run FROM " + h.table("spans") + " WHERE " + others + ")"
+		h.ids[0] += " OR " + h.hasRareSpan(ctx, others)
 	}
 }
 
