@@ -139,8 +139,9 @@ func (s *server) connect() (ch.Conn, error) {
 	options := s.options
 	options.Auth.Database = "" // it may not exist yet, so statements name it
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
-	options.MaxOpenConns = max(cmp.Or(options.MaxOpenConns, maxConnections), 2) // a tally asks more while it reads
-	if slices.ContainsFunc(options.Addr, isRemote) {                            // within one machine, compressing costs more than it saves
+	// A tally looks things up while it reads.
+	options.MaxOpenConns = max(cmp.Or(options.MaxOpenConns, maxConnections), 2)
+	if slices.ContainsFunc(options.Addr, isRemote) { // within one machine, compressing costs more than it saves
 		options.Compression = cmp.Or(options.Compression, &ch.Compression{Method: ch.CompressionLZ4})
 	}
 	options.Settings = ch.Settings{}
