@@ -1,12 +1,25 @@
 // Package jsonstring passes over the inside of JSON strings, which is most of what a proxy reads.
 package jsonstring
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// vector is how many bytes skipVectors reads at a time.
+const vector = 32
 
 // Skip reads a string's contents from text[at], which is not inside an escape. It returns the offset of the closing
 // quote, of a control character, of an escape that is wrong or not whole, or else len(text).
 func Skip[T string | []byte](text T, at int) int {
 	for {
+		if hasVectors && len(text)-at >= vector {
+			rest := text[at:]
+			at += skipVectors(*(*string)(unsafe.Pointer(&rest))) // a slice begins as a string does
+			if at < len(text) && text[at] == '"' {
+				return at
+			}
+		}
 		if at = skipPlain(text, at); at == len(text) || text[at] != '\\' {
 			return at
 		}

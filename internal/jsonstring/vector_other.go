@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package jsonstring
+
+var hasVectors = false
+
+func skipVectors(string) int { return 0 }
