@@ -102,11 +102,10 @@ func (m *Message) Cancels() (id ID, reason string) {
 	return m.id(m.fields.cancelledID), m.text(m.fields.reason)
 }
 
-func (m *Message) text(f jsonscan.Field) string { return m.scanner.Value(f).Text() }
+func (m *Message) text(f jsonscan.Field) string { return m.scanner.Text(f) }
 
 func (m *Message) id(f jsonscan.Field) ID {
-	value := m.scanner.Value(f)
-	text := value.Text()
+	value, text := m.scanner.Value(f), m.text(f)
 	switch {
 	case len(value.JSON) > 0 && value.JSON[0] == '"':
 		return ID(`"` + text)

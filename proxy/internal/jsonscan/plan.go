@@ -12,18 +12,26 @@ type Plan struct {
 // Field names a value that a Plan keeps.
 type Field int
 
+// fieldSet has a bit for each field.
+type fieldSet uint64
+
+const maxFields = 64
+
 type node struct {
 	name      string
 	children  []*node
 	kept      bool
 	field     Field
-	below     []Field // this node's field and all under it
+	below     fieldSet // this node's field and all under it
 	inElement bool
 }
 
 // Keep adds the value at path to the plan, up to limit bytes of it.
 func (p *Plan) Keep(limit int, path ...string) Field {
 	field := Field(len(p.limits))
+	if field == maxFields {
+		panic("jsonscan: too many fields")
+	}
 	p.limits = append(p.limits, limit)
 	at := &p.root
 	for _, name := range path {
@@ -33,7 +41,7 @@ func (p *Plan) Keep(limit int, path ...string) Field {
 			at.children = append(at.children, next)
 		}
 		at = next
-		at.below = append(at.below, field)
+		at.below |= 1 << field
 	}
 	at.kept, at.field = true, field
 	return field

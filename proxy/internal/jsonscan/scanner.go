@@ -52,13 +52,14 @@ type Scanner struct {
 	key      []byte
 	inRecord bool
 	open     []capture
-	values   []Value
+	slots    []slot
+	found    fieldSet // the slots that hold something of this record
 }
 
 // New returns a scanner that calls onRecord as soon as it has read a record's last byte. If a record breaks off,
 // whole is false, and the fields are those found so far.
 func New(plan *Plan, onRecord func(whole bool)) *Scanner {
-	return &Scanner{plan: plan, onRecord: onRecord, values: make([]Value, len(plan.limits))}
+	return &Scanner{plan: plan, onRecord: onRecord, slots: make([]slot, len(plan.limits))}
 }
 
 // Deep reports whether the current record nests deeper than other parsers can be trusted with.
@@ -105,18 +106,18 @@ func (s *Scanner) Write(chunk []byte) {
 			i++
 		default:
 			s.started = true
-			s.structure(chunk, i)
-			i++
+			i = s.structure(chunk, i)
 		}
 	}
 	for i := range s.open {
 		s.save(s.open[i], chunk[s.open[i].from:])
 		s.open[i].from = 0
 	}
+	s.returnChunk()
 }
 
-// structure reads the byte at i, which lies between tokens or starts one.
-func (s *Scanner) structure(chunk []byte, i int) {
+// structure reads the byte at i, which lies between tokens or starts one, and returns the offset that it reached.
+func (s *Scanner) structure(chunk []byte, i int) int {
 	switch c := chunk[i]; {
 	case c == ']' && (s.state == wantValueOrEnd || s.state == wantCommaOrEnd && !s.inObject()),
 		c == '}' && (s.state == wantKeyOrEnd || s.state == wantCommaOrEnd && s.inObject()):
@@ -128,7 +129,7 @@ func (s *Scanner) structure(chunk []byte, i int) {
 	case s.state == wantValue || s.state == wantValueOrEnd:
 		s.beginValue(chunk, i)
 	case c == '"' && (s.state == wantKey || s.state == wantKeyOrEnd):
-		s.state, s.inKey, s.key = inString, true, s.key[:0]
+		return s.beginKey(chunk, i+1)
 	case c == ':' && s.state == wantColon:
 		s.state = wantValue
 	case c == ',' && s.state == wantCommaOrEnd:
@@ -139,6 +140,7 @@ func (s *Scanner) structure(chunk []byte, i int) {
 	default:
 		s.fail(chunk[:i])
 	}
+	return i + 1
 }
 
 func (s *Scanner) beginValue(chunk []byte, i int) {
@@ -222,14 +224,15 @@ func (s *Scanner) endValue(chunk []byte, end int) {
 func (s *Scanner) endRecord(whole bool) {
 	s.inRecord = false
 	s.onRecord(whole)
-	s.clearValues()
+	s.clear(s.found)
+	s.deep = false
 }
 
 // fail gives up on the text. read is the part of the current chunk that was still sound.
 func (s *Scanner) fail(read []byte) {
 	for _, c := range s.open {
 		s.save(c, read[c.from:])
-		s.values[c.field].Cut = true
+		s.slots[c.field].Cut = true
 	}
 	s.open, s.state = s.open[:0], broken
 	if s.inRecord {

@@ -34,7 +34,9 @@ func scan(pieces ...[]byte) (records []record, verdict Verdict) {
 		}
 	})
 	for _, piece := range pieces {
-		s.Write(piece)
+		lent := bytes.Clone(piece)
+		s.Write(lent)
+		clear(lent) // as a relay uses its buffer again
 	}
 	return records, s.End()
 }

@@ -49,6 +49,18 @@ func (s *Scanner) token(chunk []byte, i int) int {
 
 var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
 
+// beginKey reads a key in place if the chunk has all of it.
+func (s *Scanner) beginKey(chunk []byte, from int) int {
+	end := jsonstring.Skip(chunk, from)
+	if end < len(chunk) && chunk[end] == '"' {
+		s.endKey(chunk[from:end])
+		return end + 1
+	}
+	s.state, s.inKey, s.key = inString, true, s.key[:0]
+	s.addToKey(chunk[from:end])
+	return end
+}
+
 func (s *Scanner) stringBody(chunk []byte, from int) int {
 	i := jsonstring.Skip(chunk, from)
 	s.addToKey(chunk[from:i])
@@ -61,7 +73,7 @@ func (s *Scanner) stringBody(chunk []byte, from int) int {
 	case chunk[i] != '"':
 		s.fail(chunk[:i])
 	case s.inKey:
-		s.endKey()
+		s.endKey(s.key)
 	default:
 		s.endValue(chunk, i+1)
 	}
@@ -74,13 +86,12 @@ func (s *Scanner) addToKey(part []byte) {
 	}
 }
 
-func (s *Scanner) endKey() {
+func (s *Scanner) endKey(key []byte) {
 	s.state, s.inKey = wantColon, false
 	parent := s.container()
-	if parent == nil || len(s.key) > maxKey {
+	if parent == nil || len(key) > maxKey {
 		return
 	}
-	key := s.key
 	if bytes.IndexByte(key, '\\') >= 0 {
 		key = []byte(unquote(key))
 	}
