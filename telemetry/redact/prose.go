@@ -9,7 +9,7 @@ import (
 // key looks at a word in text that may be part of a secret's key: in JSON, a URL, a header, a command, a file of
 // settings, or a sentence.
 func (s *search) key(at int) {
-	if end := skip(upTo(s.text, at+longestKey), at, inName); isOneOf(byteAt(s.text, end), afterKey) {
+	if end := nameEnd(s.text, at); isOneOf(byteAt(s.text, end), afterKey) {
 		s.keyAt(nameStart(s.text, at), end)
 	}
 }
@@ -19,10 +19,7 @@ const afterKey = `"':= >%*`
 
 func (s *search) keyAt(start, end int) {
 	text := s.text
-	name, before := text[start:end], byteAt(text, start-1)
-	if before == ' ' && strings.EqualFold(name, "key") {
-		name = text[nameStart(text, start-1):end] // "API key"
-	}
+	name, before := text[keyStart(text, start, end):end], byteAt(text, start-1)
 	inQuery := before == '?' || before == '&'
 	kind := s.kindOf(name)
 	switch after := text[end]; {
@@ -39,6 +36,16 @@ func (s *search) keyAt(start, end int) {
 		s.afterBareKey(name, kind, end)
 	}
 }
+
+// keyStart takes in the word before, for such as "API key".
+func keyStart(text string, start, end int) int {
+	if byteAt(text, start-1) == ' ' && strings.EqualFold(text[start:end], "key") {
+		return nameStart(text, start-1)
+	}
+	return start
+}
+
+func nameEnd(text string, start int) int { return skip(upTo(text, start+longestKey), start, inName) }
 
 func nameStart(text string, end int) int {
 	start := end

@@ -35,7 +35,8 @@ func (r *Redactor) inJSON(text string, schemas bool) []edit {
 		}
 		open := at + n
 		at = closingQuote(text, open)
-		if body := text[open+1 : at]; suspect < at || readAll || repeats && r.mayRepeat(body) {
+		body := text[open+1 : at]
+		if readAll || suspect < at && !r.onlyWords(body, max(suspect-open-1, 0)) || repeats && r.mayRepeat(body) {
 			plain := unescape(body)
 			s.edits = append(s.edits, reescape(r.inText(plain, 0), body, open+1)...)
 			if r.kindOf(plain) != noSecret {

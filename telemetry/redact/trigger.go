@@ -10,6 +10,7 @@ import (
 type trigger struct {
 	text    string // three bytes at least
 	anyCase bool
+	inKeys  bool // it is one of keyTriggers
 	look    func(s *search, at int) // nil for one that only says that escapes may hide another
 	next    *trigger                // with the same hash
 }
@@ -27,7 +28,7 @@ var triggers triggerTable
 func init() {
 	triggers.chains = []*trigger{nil}
 	for word := range strings.FieldsSeq(keyTriggers) {
-		triggers.add(trigger{text: word, anyCase: true, look: (*search).key})
+		triggers.add(trigger{text: word, anyCase: true, inKeys: true, look: (*search).key})
 	}
 	for _, key := range keyPrefixes {
 		triggers.add(trigger{text: key.prefix, look: key.look})
