@@ -31,7 +31,7 @@ func (a *app) startSpool(ctx context.Context) (*spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := journal.Options{Dir: place.journal, MaxSize: int64(a.config.JournalLimit), Log: a.log}
+	options := journal.Options{Dir: place.journal, MaxSize: int64(a.config.JournalLimit), Log: a.log, Direct: true}
 	store, exports := place.destination(place.open), a.exports()
 	store.Role = "store"
 	s := shipper.Start(ctx, options, append([]shipper.Destination{store}, exports...)...)

@@ -9,28 +9,38 @@ import (
 // runAppender writes what callers queue, until the Writer is closed.
 func (w *Writer) runAppender() {
 	defer close(w.drained)
-	var work queue
-	for open := true; open; {
+	defer w.endErrand()
+	for {
 		<-w.queued
 		runtime.Gosched() // so that callers who are ready to run join this write
-		open = w.take(&work)
-		if !work.empty() && !w.appendAll(&work) {
+		found, last := w.findWork()
+		if found && !w.appendAll(&w.work) || last {
 			return
 		}
 	}
 }
 
-// take swaps the pending queue for an empty one, and reports whether more may come.
-func (w *Writer) take(work *queue) bool {
+// findWork gives the appender what an errand could not write, or else what is pending.
+func (w *Writer) findWork() (found, last bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.pending.empty() {
-		work.reset()
-		*work, w.pending = w.pending, *work
-		w.inHand = work.load()
-		w.taken, w.takenAt = w.taken+1, time.Now()
+	switch {
+	case w.errand.writing():
+		return false, false // it wakes the appender again
+	case w.written < w.taken:
+		signal(w.queued)
+		return true, false
+	case w.pending.empty():
+		return false, w.closed
 	}
-	return !w.closed
+	w.takePending()
+	return true, w.closed
+}
+
+func (w *Writer) takePending() {
+	w.work, w.pending = w.pending, w.work
+	w.inHand = w.work.load()
+	w.taken, w.takenAt = w.taken+1, time.Now()
 }
 
 // appendAll keeps trying until the queue is written. It gives up after one more try once the Writer is closed.
@@ -40,7 +50,6 @@ func (w *Writer) appendAll(work *queue) bool {
 		err := w.appendOnce(work)
 		if err == nil {
 			w.succeeded(time.Since(began))
-			work.reset()
 			return true
 		}
 		if w.failed(work, err); lastTry {
@@ -81,18 +90,23 @@ func (w *Writer) write(work *queue) error {
 
 func (w *Writer) succeeded(took time.Duration) {
 	w.mu.Lock()
+	w.finishWork(took)
+	recovered := w.losses.announced
+	w.losses.failure, w.losses.announced = "", false
+	w.mu.Unlock()
+	if recovered {
+		w.options.Log.Info("the journal can be written again", "dir", w.options.Dir)
+	}
+}
+
+func (w *Writer) finishWork(took time.Duration) {
+	w.work.reset()
 	w.written, w.inHand = w.taken, load{}
 	if took < w.options.patience || w.pending.empty() {
 		w.stalled = false
 	}
 	w.reportLosses()
-	recovered := w.losses.announced
-	w.losses.failure, w.losses.announced = "", false
 	w.progress.Broadcast()
-	w.mu.Unlock()
-	if recovered {
-		w.options.Log.Info("the journal can be written again", "dir", w.options.Dir)
-	}
 }
 
 func (w *Writer) failed(work *queue, err error) {

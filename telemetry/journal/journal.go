@@ -57,6 +57,9 @@ type Options struct {
 	MaxSize int64
 	// Log is told of trouble and of losses. Nil discards.
 	Log *slog.Logger
+	// Direct has a call that overlaps no other written on its caller's thread, which spares it the waking of a second.
+	// The Writer's Call must then never be used under runtime.LockOSThread.
+	Direct bool
 
 	// Tests put a faulty disk and a shorter wait here.
 	create        func(path string) (file, error)

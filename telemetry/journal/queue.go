@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -30,6 +31,11 @@ type entry struct {
 
 func (q *queue) addCall(c *telemetry.Call, e entry) bool {
 	e.toolCall, e.span = c.IsToolCall(), c.SpanID
+	if q.frames == nil {
+		if frames, found := largeFrames.Get().(*[]byte); found {
+			q.frames = *frames
+		}
+	}
 	return q.add(appendCall(q.frames, c), e)
 }
 
@@ -77,13 +83,19 @@ func (q *queue) takeReports(other *queue) {
 	}
 }
 
+// largeFrames has the memory that bursts took, until the collector finds that no more of them come.
+var largeFrames sync.Pool
+
 // reset empties the queue, and lets go of the memory that a burst took.
 func (q *queue) reset() {
-	const kept = 1 << 20
-	if cap(q.frames) > kept {
-		*q = queue{}
-	} else {
-		*q = queue{frames: q.frames[:0], entries: q.entries[:0]}
+	const kept, pooled = 256 << 10, 4 << 20
+	frames := q.frames[:0]
+	if cap(frames) <= kept {
+		*q = queue{frames: frames, entries: q.entries[:0]}
+		return
+	}
+	if *q = (queue{}); cap(frames) <= pooled {
+		largeFrames.Put(new(frames))
 	}
 }
 

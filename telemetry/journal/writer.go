@@ -15,7 +15,7 @@ import (
 // nothing of their arguments.
 //
 // A write that hangs cannot be called off, so callers never touch the disk. They queue a record and wait for the
-// appender, which writes all that is queued in one go. The keeper does what is slow: fsync and sealing.
+// appender or an errand, which writes all that is queued in one go. The keeper does what is slow: fsync and sealing.
 type Writer struct {
 	id      string
 	options Options
@@ -23,8 +23,9 @@ type Writer struct {
 
 	mu       sync.Mutex
 	pending  queue
-	inHand   load  // what the appender has taken and not written
-	taken    int64 // how many queues the appender has taken
+	work     queue // what was taken; while written < taken, it is the appender's or the errand's alone
+	inHand   load  // what is left of it
+	taken    int64 // how many queues have been taken
 	written  int64 // and finished
 	takenAt  time.Time
 	stalled  bool // callers do not wait
@@ -35,6 +36,8 @@ type Writer struct {
 	accounts accounts
 	losses   lossLog
 	shedding shedding
+	errand   *errand   // nil until it is needed
+	lastEnd  time.Time // of the call before
 
 	disk      sync.Mutex // held across I/O, so never taken by a caller
 	folder    *folder
@@ -80,7 +83,10 @@ func (w *Writer) Call(c *telemetry.Call) {
 			w.pending.addEnd(c.SpanID)
 		}
 	}
-	w.await()
+	// Calls that overlap gain more by sharing the appender's writes.
+	alone := !c.Start.Before(w.lastEnd)
+	w.lastEnd = c.Start.Add(c.Duration)
+	w.await(alone && w.options.Direct)
 }
 
 // Open records a call that has not ended, filled in as the failure that it becomes if no Call with its span id
@@ -94,7 +100,7 @@ func (w *Writer) Open(c *telemetry.Call) {
 	// With no room nothing is lost yet: the call is still to come.
 	if w.hasRoom() && w.pending.addCall(c, entry{starts: true}) {
 		w.started[c.SpanID] = true
-		w.await()
+		w.await(false)
 	}
 }
 
@@ -105,7 +111,7 @@ func (w *Writer) Note(n *telemetry.Note) {
 	if !w.hasRoom() || !w.pending.addNote(n, entry{}) {
 		w.lose(nil, 1, w.whyNoRoom())
 	}
-	w.await()
+	w.await(false)
 }
 
 func (w *Writer) hasRoom() bool {
@@ -117,16 +123,21 @@ func (w *Writer) diskWorks() bool {
 	return w.losses.failure == "" && (w.written == w.taken || time.Since(w.takenAt) < w.options.hangAfter)
 }
 
-// await wakes the appender, and waits until it has written what is pending or the disk has stalled.
-func (w *Writer) await() {
+// await has what is pending written, and waits for that unless the disk has stalled.
+func (w *Writer) await(direct bool) {
 	if w.closed || w.pending.empty() {
 		return
 	}
-	signal(w.queued)
 	if !w.stalled && !w.watching {
 		w.watchAfter(w.options.patience)
 	}
-	for mine := w.taken + 1; w.written < mine && !w.stalled; {
+	mine := w.taken + 1
+	if direct && !w.stalled && w.written == w.taken {
+		w.runErrand()
+	} else {
+		signal(w.queued)
+	}
+	for w.written < mine && !w.stalled {
 		w.progress.Wait()
 	}
 }
@@ -154,6 +165,7 @@ func (w *Writer) watch() {
 	}
 	w.stalled = true
 	w.progress.Broadcast()
+	w.errand.releaseCaller()
 }
 
 // Close writes and seals what is left, and makes each call that is still open a failure. If ctx ends first, or the
