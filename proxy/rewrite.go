@@ -20,11 +20,12 @@ import (
 func (m *mount) keepClientOnProxy(x *relay.Exchange, target string, response *http.Response) {
 	header := response.Header
 	if location := header["Location"]; len(location) == 1 {
-		location[0] = m.throughProxy(x, target, location[0])
+		header.Set("Location", m.throughProxy(x, target, location[0]))
 	}
-	if m.public != nil {
-		for i, challenge := range header["Www-Authenticate"] {
-			header["Www-Authenticate"][i] = m.rewriteChallenge(x, target, challenge)
+	if challenges := header["Www-Authenticate"]; m.public != nil && len(challenges) > 0 {
+		header.Del("Www-Authenticate") // the next response may share its values
+		for _, challenge := range challenges {
+			header.Add("Www-Authenticate", m.rewriteChallenge(x, target, challenge))
 		}
 	}
 	if x.Request.Method != http.MethodGet || response.StatusCode != http.StatusOK || httptap.IsCompressed(header) {

@@ -83,10 +83,11 @@ func newStdioRelay(ledger *pairing.Ledger, route *telemetry.Route) *stdioRelay {
 // pump copies one direction, and then closes both of its ends, so that each side sees what the other did.
 func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
 	ended := false
+	var begun *pairing.Call // the last of the current chunk
 	messages := r.ledger.NewReader(func(m *jsonrpc.Message) {
 		// A reply that its writer died in is no answer: the call has failed.
 		if m.Whole() || m.Kind != jsonrpc.Reply || !ended {
-			r.onMessage(m, fromServer)
+			begun = r.onMessage(m, fromServer)
 		}
 	})
 	buffer := make([]byte, 64<<10)
@@ -103,6 +104,10 @@ func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
 		}
 		if err != nil {
 			break
+		}
+		if begun != nil {
+			begun.PassedOn()
+			begun = nil
 		}
 		if fromServer {
 			r.outputSteps.Add(1)
@@ -132,10 +137,10 @@ func (r *stdioRelay) readAlong(messages *pairing.Reader, chunk []byte, last bool
 	}
 }
 
-func (r *stdioRelay) onMessage(m *jsonrpc.Message, fromServer bool) {
+func (r *stdioRelay) onMessage(m *jsonrpc.Message, fromServer bool) (begun *pairing.Call) {
 	switch m.Kind {
 	case jsonrpc.Request:
-		r.conversation.Begin(m, telemetry.Request{FromServer: fromServer}, nil)
+		begun = r.conversation.Begin(m, telemetry.Request{FromServer: fromServer}, nil)
 		if r.outputEnded.Load() {
 			r.conversation.Abandon(time.Now(), "the server had gone away")
 		}
@@ -146,6 +151,7 @@ func (r *stdioRelay) onMessage(m *jsonrpc.Message, fromServer bool) {
 			call.End(reply)
 		}
 	}
+	return begun
 }
 
 // awaitOutput waits until all that an exited server wrote has reached the client. A daemon that the server left

@@ -39,6 +39,10 @@ type Request struct {
 	Traceparent  string
 	Baggage      string
 	Conversation string // an id that the client sends of its own accord
+
+	// Meanwhile is for a Recorder's Begin to set. A proxy may call it once the request has been passed on, so that the
+	// reply finds some of the work done. It may run at the same time as the end.
+	Meanwhile func()
 }
 
 // Raw is JSON as it passed, or the start of it.
@@ -77,6 +81,8 @@ type Reply struct {
 	ErrorType string
 	Error     string
 	Result    Raw // the result, or the JSON-RPC error object
+	// Immutable says that nobody ever changes the bytes of Result, so that a record may share them.
+	Immutable bool
 
 	Structured Raw // a tool's structuredContent
 	Tools      Raw // a page of a tool list

@@ -103,6 +103,7 @@ func (r *recording) close() {
 }
 
 func (a *app) proxyStdio(ctx context.Context, f *proxyFlags, command []string) error {
+	keepProcessorsSpare()
 	recording, err := a.startRecording(ctx, f)
 	if err != nil {
 		return err

@@ -43,12 +43,12 @@ func start(command []string, stderr io.Writer) (*Process, error) {
 		return nil, err
 	}
 	// These are not the pipes of exec.Cmd, which Wait would close with output still in them.
-	childIn, stdin, err := os.Pipe()
+	childIn, stdin, err := newPipe()
 	if err != nil {
 		return nil, err
 	}
 	defer childIn.Close()
-	stdout, childOut, err := os.Pipe()
+	stdout, childOut, err := newPipe()
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close())
 	}

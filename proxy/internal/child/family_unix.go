@@ -28,6 +28,19 @@ func newCommand(command []string) (*exec.Cmd, error) {
 	return cmd, cmd.Err
 }
 
+// newPipe is os.Pipe without the runtime's poller, through which each message would wake two threads instead of one.
+func newPipe() (read, write *os.File, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	var ends [2]int
+	if err := unix.Pipe(ends[:]); err != nil {
+		return nil, nil, os.NewSyscallError("pipe", err)
+	}
+	unix.CloseOnExec(ends[0])
+	unix.CloseOnExec(ends[1])
+	return os.NewFile(uintptr(ends[0]), "|0"), os.NewFile(uintptr(ends[1]), "|1"), nil
+}
+
 func startFamily(cmd *exec.Cmd) (*family, error) {
 	f := &family{signals: make(chan os.Signal, 8)}
 	// SIGPIPE is caught only so that a write to a dead client fails instead of killing the proxy.

@@ -33,6 +33,8 @@ func newCommand(command []string) (*exec.Cmd, error) {
 	return cmd, cmd.Err
 }
 
+func newPipe() (read, write *os.File, err error) { return os.Pipe() }
+
 func startFamily(cmd *exec.Cmd) (*family, error) {
 	joinJob()
 	// The console sends Ctrl-C to the server too; the proxy stays to record how it ends.

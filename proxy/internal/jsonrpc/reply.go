@@ -11,7 +11,7 @@ import (
 // ReadReply returns what the message says of how the request ended.
 func (m *Message) ReadReply(request *telemetry.Request) *telemetry.Reply {
 	f := m.fields
-	reply := &telemetry.Reply{Peers: request.Peers}
+	reply := &telemetry.Reply{Peers: request.Peers, Immutable: true}
 	if request.Method == Initialize {
 		m.learnPeer(&reply.Peers.Server, f.server)
 		reply.Peers.Protocol = cmp.Or(m.text(f.agreed), reply.Peers.Protocol)

@@ -40,7 +40,15 @@ func (c *Call) Listens() bool { return c.Request.Method == jsonrpc.Listen }
 // Ended reports whether the call is over.
 func (c *Call) Ended() bool { return c.ended.Load() }
 
-// End reports how the call ended.
+// PassedOn gives the recorder the time until the reply. It is for whoever began the call, and needs no claim.
+func (c *Call) PassedOn() {
+	if meanwhile := c.Request.Meanwhile; meanwhile != nil {
+		defer c.conversation.ledger.contain()
+		meanwhile()
+	}
+}
+
+// End reports how the call ended. The reply becomes the call's own.
 func (c *Call) End(reply *telemetry.Reply) {
 	c.report(reply)
 	c.forget()
@@ -76,21 +84,20 @@ func (c *Call) abandon(reply *telemetry.Reply) {
 }
 
 func (c *Call) report(reply *telemetry.Reply) {
-	own := *reply
-	if own.Peers == (telemetry.Peers{}) {
-		own.Peers = c.Request.Peers
+	if reply.Peers == (telemetry.Peers{}) {
+		reply.Peers = c.Request.Peers
 	}
-	if c.Listens() && (own.Outcome == telemetry.Cancelled || own.ErrorType == Closed) {
-		own = telemetry.Reply{Time: own.Time, Peers: own.Peers, Outcome: telemetry.OK}
+	if c.Listens() && (reply.Outcome == telemetry.Cancelled || reply.ErrorType == Closed) {
+		*reply = telemetry.Reply{Time: reply.Time, Peers: reply.Peers, Outcome: telemetry.OK}
 	}
 	ledger := c.conversation.ledger
-	ledger.conceal(c.Request.Route, &own)
+	ledger.conceal(c.Request.Route, reply)
 	if c.end == nil {
 		resumed := c.Request
-		resumed.Time, resumed.State = own.Time, c.resumes
+		resumed.Time, resumed.State = reply.Time, c.resumes
 		c.end = ledger.begin(&resumed)
 	}
-	ledger.end(c.end, &own)
+	ledger.end(c.end, reply)
 }
 
 func (c *Call) forget() {

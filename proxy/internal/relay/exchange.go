@@ -20,11 +20,12 @@ type Exchange struct {
 	ClientIP string
 	Secure   bool // the client speaks TLS
 
-	server  *Server
-	client  *link
-	idle    map[*Upstream]*upstreamLink
-	to      *Upstream
-	closing bool // the client's connection ends with this exchange
+	server   *Server
+	client   *link
+	requests requestReader
+	idle     map[*Upstream]*upstreamLink
+	to       *Upstream
+	closing  bool // the client's connection ends with this exchange
 	// bodyRead is closed once the request's body has ended. It is nil unless a goroutine is passing the body on.
 	bodyRead chan struct{}
 	watch    watch
@@ -57,8 +58,9 @@ func (x *Exchange) next() bool {
 	if client.awaitRequest() != nil {
 		return false
 	}
+	x.keepInStep()
 	client.headRoom = maxHead
-	request, err := http.ReadRequest(client.in)
+	request, err := x.requests.read(client)
 	tooLarge := client.headRoom < 0
 	client.headRoom = 0
 	if client.timed {
@@ -68,8 +70,8 @@ func (x *Exchange) next() bool {
 	switch {
 	case err != nil && tooLarge:
 		x.Refuse(http.StatusRequestHeaderFieldsTooLarge, errHeadTooLarge.Error())
-	case err != nil || !wellFormed(request):
-		x.Refuse(http.StatusBadRequest, "this is not a valid HTTP/1.1 request")
+	case err != nil:
+		x.Refuse(http.StatusBadRequest, errMalformed.Error())
 	case request.Method == http.MethodConnect:
 		x.Refuse(http.StatusMethodNotAllowed, "this is not a forward proxy: use its address as the server's URL")
 	default:

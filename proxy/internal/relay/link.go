@@ -17,7 +17,10 @@ const (
 	gathered = 8 << 10
 )
 
-var errHeadTooLarge = errors.New("the headers are over 1 MB")
+var (
+	errHeadTooLarge = errors.New("the headers are over 1 MB")
+	errMalformed    = errors.New("this is not a valid HTTP/1.1 request")
+)
 
 // link is one connection, to either side. One goroutine may read it while another writes.
 type link struct {
@@ -26,6 +29,7 @@ type link struct {
 	in       *bufio.Reader
 	headRoom int  // what is left of maxHead; 0 when no head is being read
 	timed    bool // a read deadline is set
+	reads    int  // of the socket, so far
 	readErr  error
 	// beforeRead runs before each read of the socket, which may block.
 	beforeRead func() error
@@ -50,6 +54,7 @@ func (l *link) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := l.conn.Read(p)
+	l.reads++
 	if l.readErr = err; l.headRoom > 0 {
 		if l.headRoom -= n; l.headRoom == 0 {
 			l.headRoom = -1

@@ -19,8 +19,10 @@ type Outbound struct {
 
 // Send passes the request on, and returns the head of the response, which must go to Relay. If it fails, the tap has
 // seen all of the request that there is to see.
-func (x *Exchange) Send(out Outbound, tap Tap) (*http.Response, error) {
+func (x *Exchange) Send(out Outbound, tap RequestTap) (*http.Response, error) {
 	x.to = out.To
+	x.server.active.Add(1)
+	defer x.server.active.Add(-1)
 	send := x.sendWhole
 	if length := x.Request.ContentLength; length < 0 || length > bufferSize || x.expectsContinue() {
 		send = x.sendInPieces
@@ -53,8 +55,15 @@ func (x *Exchange) expectsContinue() bool {
 	return x.Request.ContentLength != 0 && len(x.Request.Header["Expect"]) > 0
 }
 
-func (x *Exchange) sendWhole(out Outbound, tap Tap) error {
-	buffer := make([]byte, x.Request.ContentLength)
+func (x *Exchange) sendWhole(out Outbound, tap RequestTap) error {
+	var buffer []byte
+	if length := x.Request.ContentLength; length > bulky {
+		buffer = make([]byte, length)
+	} else {
+		small := smallBuffers.Get().(*[bulky]byte)
+		defer smallBuffers.Put(small)
+		buffer = small[:length]
+	}
 	n, err := io.ReadFull(x.Request.Body, buffer)
 	tap.Write(buffer[:n])
 	tap.End(err)
@@ -63,6 +72,7 @@ func (x *Exchange) sendWhole(out Outbound, tap Tap) error {
 		return err
 	}
 	x.watch.startLater()
+	x.keepInStep()
 	upstream, err := x.connect(out)
 	if err != nil {
 		return err
@@ -70,11 +80,14 @@ func (x *Exchange) sendWhole(out Outbound, tap Tap) error {
 	upstream.write(buffer[:n])
 	// A server that refuses a request may close before it has all of it; its answer is still to be read.
 	_ = upstream.flush()
+	if !x.server.thronged() {
+		tap.PassedOn()
+	}
 	return nil
 }
 
 // sendInPieces passes the body on while the response is read, since a server may answer before it has read it all.
-func (x *Exchange) sendInPieces(out Outbound, tap Tap) error {
+func (x *Exchange) sendInPieces(out Outbound, tap RequestTap) error {
 	to := &link{writeErr: ErrUnreachable}
 	upstream, err := x.connect(out)
 	if err == nil {

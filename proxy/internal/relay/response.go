@@ -16,11 +16,12 @@ func (x *Exchange) readResponse() (*http.Response, error) {
 	defer func() { upstream.headRoom = 0 }()
 	for {
 		upstream.headRoom = maxHead
-		response, err := http.ReadResponse(upstream.in, x.Request)
+		response, err := upstream.responses.read(upstream.link, x.Request)
 		switch {
 		case err != nil:
 			return nil, upstream.whyNoHead()
 		case response.StatusCode >= http.StatusOK:
+			x.keepInStep()
 			return response, nil
 		case response.StatusCode == http.StatusSwitchingProtocols || response.StatusCode < http.StatusContinue:
 			return nil, errors.New("the server left HTTP")

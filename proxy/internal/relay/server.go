@@ -28,6 +28,7 @@ type Server struct {
 	log      *slog.Logger
 	draining atomic.Bool
 	crowd    *crowd
+	active   atomic.Int64 // exchanges that have no response yet
 
 	life context.Context
 	end  context.CancelFunc

@@ -110,6 +110,7 @@ func (u *Upstream) openTunnel(conn net.Conn) error {
 // upstreamLink is a connection to an upstream.
 type upstreamLink struct {
 	*link
+	responses responseReader
 	idleSince time.Time
 	idleLimit time.Duration
 }

@@ -1,0 +1,147 @@
+package relay
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"maps"
+	"net/http"
+	"strconv"
+)
+
+// knownHead is the last head that net/http parsed on a connection, if its body had a length. The next one most often
+// differs only in that length, and then needs no parsing.
+type knownHead struct {
+	text     []byte
+	from, to int         // where the length stands in text
+	header   http.Header // nil unless text is known
+
+	// The link's state when text was kept.
+	reads, buffered int
+}
+
+// watch keeps the head that is about to be parsed, if all of it has come. The parser changes what it reads.
+func (k *knownHead) watch(l *link) {
+	waiting, _ := l.in.Peek(l.in.Buffered())
+	k.header, k.text, k.reads, k.buffered = nil, k.text[:0], l.reads, len(waiting)
+	if end := bytes.Index(waiting, []byte("\r\n\r\n")); end >= 0 {
+		k.text = append(k.text, waiting[:end+len("\r\n\r\n")]...)
+	}
+}
+
+// learn takes what the parser made of the watched head.
+func (k *knownHead) learn(l *link, header http.Header, length int64) {
+	if length <= 0 || l.reads != k.reads || k.buffered-l.in.Buffered() != len(k.text) {
+		return
+	}
+	const name = "\r\ncontent-length: "
+	lower, digits := lowerASCII(k.text), strconv.FormatInt(length, 10)
+	at := bytes.Index(lower, []byte(name+digits+"\r\n"))
+	if at >= 0 && bytes.Count(lower, []byte("content-length")) == 1 {
+		k.from, k.to, k.header = at+len(name), at+len(name)+len(digits), maps.Clone(header)
+	}
+}
+
+func lowerASCII(text []byte) []byte {
+	lower := bytes.Clone(text)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c - 'A' + 'a'
+		}
+	}
+	return lower
+}
+
+// readAgain reads a head that is the known one but for its length. It returns a nil header for any other, and then has
+// read nothing. The header's values are shared: they may be replaced, but not changed.
+func (k *knownHead) readAgain(in *bufio.Reader) (http.Header, *sizedBody) {
+	if k.header == nil {
+		return nil, nil
+	}
+	waiting, _ := in.Peek(in.Buffered())
+	rest, same := bytes.CutPrefix(waiting, k.text[:k.from])
+	digits, _, _ := bytes.Cut(rest, []byte("\r"))
+	if !same || len(digits) == 0 || digits[0] < '1' || !bytes.HasPrefix(rest[len(digits):], k.text[k.to:]) {
+		return nil, nil
+	}
+	written := string(digits)
+	length, err := strconv.ParseInt(written, 10, 64)
+	if err != nil {
+		return nil, nil
+	}
+	_, _ = in.Discard(k.from + len(digits) + len(k.text) - k.to)
+	header := maps.Clone(k.header)
+	header["Content-Length"] = []string{written}
+	return header, &sizedBody{in, length}
+}
+
+// sizedBody reads as a body of net/http's does: its end comes with its last bytes.
+type sizedBody struct {
+	in   *bufio.Reader
+	left int64
+}
+
+func (b *sizedBody) Read(p []byte) (n int, err error) {
+	if b.left > 0 {
+		n, err = b.in.Read(p[:min(int64(len(p)), b.left)])
+	}
+	if b.left -= int64(n); b.left == 0 {
+		return n, io.EOF
+	} else if err == io.EOF {
+		return n, io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func (*sizedBody) Close() error { return nil }
+
+// requestReader reads a connection's requests. Each holds until the next is read.
+type requestReader struct {
+	known knownHead
+	last  http.Request
+}
+
+func (r *requestReader) read(l *link) (*http.Request, error) {
+	if header, body := r.known.readAgain(l.in); header != nil {
+		r.last.Header, r.last.Body, r.last.ContentLength = header, body, body.left
+		return &r.last, nil
+	}
+	r.known.watch(l)
+	request, err := http.ReadRequest(l.in)
+	if err != nil {
+		return nil, err
+	}
+	if !wellFormed(request) {
+		return nil, errMalformed
+	}
+	r.last = *request
+	r.known.learn(l, request.Header, request.ContentLength)
+	return request, nil
+}
+
+// responseReader reads a connection's responses.
+type responseReader struct {
+	known knownHead
+	last  http.Response
+}
+
+func (r *responseReader) read(l *link, request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodPost { // whether a response has a body hangs on the method
+		return http.ReadResponse(l.in, request)
+	}
+	if _, err := l.in.Peek(1); err != nil {
+		return nil, err
+	}
+	if header, body := r.known.readAgain(l.in); header != nil {
+		response := r.last
+		response.Request, response.Header, response.Body, response.ContentLength = request, header, body, body.left
+		return &response, nil
+	}
+	r.known.watch(l)
+	response, err := http.ReadResponse(l.in, request)
+	if err == nil {
+		r.last = *response
+		r.known.learn(l, response.Header, response.ContentLength)
+	}
+	return response, err
+}
