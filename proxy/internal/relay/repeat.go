@@ -3,17 +3,17 @@ package relay
 import (
 	"bufio"
 	"bytes"
-	"io"
 	"maps"
 	"net/http"
+	"net/http/httputil"
 	"strconv"
 )
 
-// knownHead is the last head that net/http parsed on a connection, if its body had a length. The next one most often
-// differs only in that length, and then needs no parsing.
+// knownHead is the last head that net/http parsed on a connection, if its body was framed. The next one most often
+// differs only in the body's length, and then needs no parsing.
 type knownHead struct {
 	text     []byte
-	from, to int         // where the length stands in text
+	from, to int         // where the length stands in text; 0 for a body in chunks
 	header   http.Header // nil unless text is known
 
 	// The link's state when text was kept.
@@ -30,8 +30,12 @@ func (k *knownHead) watch(l *link) {
 }
 
 // learn takes what the parser made of the watched head.
-func (k *knownHead) learn(l *link, header http.Header, length int64) {
-	if length <= 0 || l.reads != k.reads || k.buffered-l.in.Buffered() != len(k.text) {
+func (k *knownHead) learn(l *link, header http.Header, length int64, chunked bool) {
+	if length <= 0 && !chunked || l.reads != k.reads || k.buffered-l.in.Buffered() != len(k.text) {
+		return
+	}
+	if chunked {
+		k.from, k.to, k.header = 0, 0, maps.Clone(header)
 		return
 	}
 	const name = "\r\ncontent-length: "
@@ -54,46 +58,30 @@ func lowerASCII(text []byte) []byte {
 
 // readAgain reads a head that is the known one but for its length. It returns a nil header for any other, and then has
 // read nothing. The header's values are shared: they may be replaced, but not changed.
-func (k *knownHead) readAgain(in *bufio.Reader) (http.Header, *sizedBody) {
-	if k.header == nil {
-		return nil, nil
-	}
+func (k *knownHead) readAgain(in *bufio.Reader) (_ http.Header, length int64) {
 	waiting, _ := in.Peek(in.Buffered())
+	switch {
+	case k.header == nil || k.to == 0 && !bytes.HasPrefix(waiting, k.text):
+		return nil, 0
+	case k.to == 0:
+		_, _ = in.Discard(len(k.text))
+		return maps.Clone(k.header), -1
+	}
 	rest, same := bytes.CutPrefix(waiting, k.text[:k.from])
 	digits, _, _ := bytes.Cut(rest, []byte("\r"))
 	if !same || len(digits) == 0 || digits[0] < '1' || !bytes.HasPrefix(rest[len(digits):], k.text[k.to:]) {
-		return nil, nil
+		return nil, 0
 	}
 	written := string(digits)
 	length, err := strconv.ParseInt(written, 10, 64)
 	if err != nil {
-		return nil, nil
+		return nil, 0
 	}
 	_, _ = in.Discard(k.from + len(digits) + len(k.text) - k.to)
 	header := maps.Clone(k.header)
 	header["Content-Length"] = []string{written}
-	return header, &sizedBody{in, length}
+	return header, length
 }
-
-// sizedBody reads as a body of net/http's does: its end comes with its last bytes.
-type sizedBody struct {
-	in   *bufio.Reader
-	left int64
-}
-
-func (b *sizedBody) Read(p []byte) (n int, err error) {
-	if b.left > 0 {
-		n, err = b.in.Read(p[:min(int64(len(p)), b.left)])
-	}
-	if b.left -= int64(n); b.left == 0 {
-		return n, io.EOF
-	} else if err == io.EOF {
-		return n, io.ErrUnexpectedEOF
-	}
-	return n, err
-}
-
-func (*sizedBody) Close() error { return nil }
 
 // requestReader reads a connection's requests. Each holds until the next is read.
 type requestReader struct {
@@ -102,8 +90,8 @@ type requestReader struct {
 }
 
 func (r *requestReader) read(l *link) (*http.Request, error) {
-	if header, body := r.known.readAgain(l.in); header != nil {
-		r.last.Header, r.last.Body, r.last.ContentLength = header, body, body.left
+	if header, length := r.known.readAgain(l.in); header != nil {
+		r.last.Header, r.last.Body, r.last.ContentLength = header, &sizedBody{l.in, length}, length
 		return &r.last, nil
 	}
 	r.known.watch(l)
@@ -115,7 +103,7 @@ func (r *requestReader) read(l *link) (*http.Request, error) {
 		return nil, errMalformed
 	}
 	r.last = *request
-	r.known.learn(l, request.Header, request.ContentLength)
+	r.known.learn(l, request.Header, request.ContentLength, false)
 	return request, nil
 }
 
@@ -132,16 +120,22 @@ func (r *responseReader) read(l *link, request *http.Request) (*http.Response, e
 	if _, err := l.in.Peek(1); err != nil {
 		return nil, err
 	}
-	if header, body := r.known.readAgain(l.in); header != nil {
+	if header, length := r.known.readAgain(l.in); header != nil {
 		response := r.last
-		response.Request, response.Header, response.Body, response.ContentLength = request, header, body, body.left
+		response.Request, response.Header, response.ContentLength = request, header, length
+		if length < 0 {
+			response.Body = &chunkedBody{chunks: httputil.NewChunkedReader(l.in), link: l, trailer: &response.Trailer}
+		} else {
+			response.Body = &sizedBody{l.in, length}
+		}
 		return &response, nil
 	}
 	r.known.watch(l)
 	response, err := http.ReadResponse(l.in, request)
 	if err == nil {
 		r.last = *response
-		r.known.learn(l, response.Header, response.ContentLength)
+		chunked := len(response.TransferEncoding) > 0 && response.Body != http.NoBody && response.Trailer == nil
+		r.known.learn(l, response.Header, response.ContentLength, chunked)
 	}
 	return response, err
 }
