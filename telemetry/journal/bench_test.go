@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 )
 
 // benchWriter's segments are deleted as a shipper would.
@@ -45,6 +46,8 @@ func BenchmarkAppend(b *testing.B) {
 	})
 	b.Run("32 callers", func(b *testing.B) {
 		w := benchWriter(b)
+		call := largeCall(1, 1<<10)
+		call.Duration = time.Second // so each overlaps the one before
 		b.SetParallelism(max(32/runtime.GOMAXPROCS(0), 1))
 		b.RunParallel(func(pb *testing.PB) {
 			for pb.Next() {

@@ -48,14 +48,24 @@ func (f hangingFile) WriteAt(data []byte, offset int64) (int, error) {
 	return f.file.WriteAt(data, offset)
 }
 
-func hangingWriter(dir string, gate *chan struct{}, log *logBook, hangAfter time.Duration) *Writer {
+func hangingWriter(dir string, gate *chan struct{}, log *logBook, hangAfter time.Duration, direct bool) *Writer {
 	return NewWriter(Options{
-		Dir: dir, Destinations: []Destination{store}, Log: log.logger(), hangAfter: hangAfter,
+		Dir: dir, Destinations: []Destination{store}, Log: log.logger(), hangAfter: hangAfter, Direct: direct,
 		create: func(path string) (file, error) {
 			f, err := createFile(path)
 			return hangingFile{f, gate}, err
 		},
 	})
+}
+
+// eitherWay runs a test in fake time, with the appender writing and with errands.
+func eitherWay(t *testing.T, test func(t *testing.T, dir string, direct bool)) {
+	for name, direct := range map[string]bool{"appender": false, "errand": true} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			synctest.Test(t, func(t *testing.T) { test(t, dir, direct) })
+		})
+	}
 }
 
 func waited(do func()) time.Duration {
@@ -66,10 +76,9 @@ func waited(do func()) time.Duration {
 
 func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	synctest.Test(t, func(t *testing.T) {
+	eitherWay(t, func(t *testing.T, dir string, direct bool) {
 		var gate chan struct{}
-		w := hangingWriter(dir, &gate, new(logBook), patience)
+		w := hangingWriter(dir, &gate, new(logBook), patience, direct)
 		for stall := range 2 { // a second stall shows that callers wait again once the disk is back
 			first := stall * 100
 			w.Call(newCall(first))
@@ -80,6 +89,11 @@ func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
 			if wait := waited(func() { w.Call(newCall(first + 1)) }); wait == 0 || wait > 50*time.Millisecond {
 				t.Errorf("the first caller waited %s", wait)
 			}
+			w.mu.Lock()
+			if w.errand.writing() != direct {
+				t.Errorf("an errand hangs: %t", !direct)
+			}
+			w.mu.Unlock()
 			for n := range overflow {
 				if wait := waited(func() { w.Call(largeCall(first+2+n, 1<<20)) }); wait > 0 {
 					t.Errorf("a later caller waited %s", wait)
@@ -98,11 +112,10 @@ func TestAStalledDiskHoldsOneCallerBriefly(t *testing.T) {
 
 func TestABurstDuringOneSlowWriteIsKeptUpToALimit(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	synctest.Test(t, func(t *testing.T) {
+	eitherWay(t, func(t *testing.T, dir string, direct bool) {
 		const fits = burstLimit >> 20
 		gate := make(chan struct{})
-		w := hangingWriter(dir, &gate, new(logBook), hangAfter)
+		w := hangingWriter(dir, &gate, new(logBook), hangAfter, direct)
 		for n := range fits + 2 {
 			w.Call(largeCall(n, 1<<20))
 		}
@@ -117,10 +130,9 @@ func TestABurstDuringOneSlowWriteIsKeptUpToALimit(t *testing.T) {
 
 func TestCloseDoesNotWaitForAStalledDisk(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	synctest.Test(t, func(t *testing.T) {
+	eitherWay(t, func(t *testing.T, dir string, direct bool) {
 		gate, log := make(chan struct{}), new(logBook)
-		w := hangingWriter(dir, &gate, log, hangAfter)
+		w := hangingWriter(dir, &gate, log, hangAfter, direct)
 		w.Call(newCall(1))
 		w.Call(newCall(2))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)

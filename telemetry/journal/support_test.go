@@ -29,9 +29,10 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// optionsFor is patient, so that a busy machine does not pass for a stalled disk.
+// optionsFor is patient, so that a busy machine does not pass for a stalled disk. Calls in the order of their numbers go
+// to an errand, and all else to the appender.
 func optionsFor(dir string) Options {
-	return Options{Dir: dir, Destinations: []Destination{store}, patience: time.Minute}
+	return Options{Dir: dir, Destinations: []Destination{store}, Direct: true, patience: time.Minute}
 }
 
 func newCall(n int) *telemetry.Call {
