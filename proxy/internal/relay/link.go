@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"time"
 )
@@ -25,6 +26,7 @@ var (
 // link is one connection, to either side. One goroutine may read it while another writes.
 type link struct {
 	conn net.Conn
+	wire io.ReadWriter // conn's own, or quicker
 
 	in       *bufio.Reader
 	headRoom int  // what is left of maxHead; 0 when no head is being read
@@ -39,7 +41,7 @@ type link struct {
 }
 
 func newLink(conn net.Conn) *link {
-	l := &link{conn: conn}
+	l := &link{conn: conn, wire: quicken(conn)}
 	l.in = bufio.NewReader(l)
 	return l
 }
@@ -53,7 +55,7 @@ func (l *link) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
-	n, err := l.conn.Read(p)
+	n, err := l.wire.Read(p)
 	l.reads++
 	if l.readErr = err; l.headRoom > 0 {
 		if l.headRoom -= n; l.headRoom == 0 {
@@ -94,7 +96,7 @@ func (l *link) writeText(parts ...string) {
 
 func (l *link) flush() error {
 	if len(l.out) > 0 && l.writeErr == nil {
-		_, l.writeErr = l.conn.Write(l.out)
+		_, l.writeErr = l.wire.Write(l.out)
 	}
 	if l.out = l.out[:0]; cap(l.out) > 2*gathered {
 		l.out = nil

@@ -1,0 +1,85 @@
+package relay
+
+import (
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"unsafe"
+)
+
+// quickSocket reads and writes without telling the runtime, since a socket of package net never blocks. Told, it keeps
+// waking its monitor, and hands the processor to another thread whenever a write takes some microseconds.
+type quickSocket struct {
+	conn          *net.TCPConn
+	raw           syscall.RawConn
+	reads, writes transfer
+}
+
+// transfer is a read or a write under way. It is kept, so that none allocates.
+type transfer struct {
+	step  func(fd uintptr) (over bool)
+	bytes []byte
+	done  int
+	errno syscall.Errno
+}
+
+func quicken(conn net.Conn) io.ReadWriter {
+	tcp, plain := conn.(*net.TCPConn)
+	if !plain {
+		return conn
+	}
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return conn
+	}
+	s := &quickSocket{conn: tcp, raw: raw}
+	s.reads.step, s.writes.step = s.reads.read, s.writes.write
+	return s
+}
+
+func (t *transfer) call(number, fd uintptr) {
+	rest := t.bytes[t.done:]
+	for t.errno = syscall.EINTR; t.errno == syscall.EINTR; {
+		var n uintptr
+		if n, _, t.errno = syscall.RawSyscall(number, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest))); t.errno == 0 {
+			t.done += int(n)
+		}
+	}
+}
+
+func (t *transfer) read(fd uintptr) bool {
+	t.call(syscall.SYS_READ, fd)
+	return t.errno != syscall.EAGAIN
+}
+
+func (t *transfer) write(fd uintptr) bool {
+	for t.errno = 0; t.errno == 0 && t.done < len(t.bytes); {
+		t.call(syscall.SYS_WRITE, fd)
+	}
+	return t.errno != syscall.EAGAIN
+}
+
+func (s *quickSocket) Read(p []byte) (int, error) {
+	n, err := s.run(&s.reads, "read", s.raw.Read, p)
+	if n == 0 && err == nil && len(p) > 0 {
+		err = io.EOF
+	}
+	return n, err
+}
+
+func (s *quickSocket) Write(p []byte) (int, error) { return s.run(&s.writes, "write", s.raw.Write, p) }
+
+func (s *quickSocket) run(t *transfer, name string, poll func(func(uintptr) bool) error, p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	t.bytes, t.done = p, 0
+	err := poll(t.step)
+	if t.bytes = nil; err == nil && t.errno != 0 {
+		err = &net.OpError{
+			Op: name, Net: "tcp", Source: s.conn.LocalAddr(), Addr: s.conn.RemoteAddr(), Err: os.NewSyscallError(name, t.errno),
+		}
+	}
+	return t.done, err
+}
