@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
 // A proxy holds little and turns much over, so a collection at every doubling would run hundreds of times a second.
@@ -13,22 +14,41 @@ const (
 	heapFloor    = 36 << 20
 	leastGrowth  = 30 // percent
 	runtimeFloor = 4 << 20
+
+	// A flood of large results brings on collections so quickly that the shipper falls behind. The floor then rises.
+	floorStep    = 4 << 20
+	highestFloor = 96 << 20
+	hurried      = 100 * time.Millisecond
+	unhurried    = 500 * time.Millisecond
 )
 
 // paceCollector lets the heap reach heapFloor between collections, and beyond that grow by only leastGrowth.
 func paceCollector() {
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" {
+		pace(heapFloor)
 	}
+}
+
+func pace(floor uint64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
 	metrics.Read(samples)
-	debug.SetGCPercent(growthFor(samples[0].Value.Uint64(), samples[1].Value.Uint64()+samples[2].Value.Uint64()))
+	debug.SetGCPercent(growthFor(floor, samples[0].Value.Uint64(), samples[1].Value.Uint64()+samples[2].Value.Uint64()))
 	// The next collection finds this garbage, and so brings us back here.
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(last time.Time) { pace(nextFloor(floor, time.Since(last))) }, time.Now())
+}
+
+func nextFloor(floor uint64, betweenCollections time.Duration) uint64 {
+	switch {
+	case betweenCollections < hurried:
+		return min(floor+floorStep, highestFloor)
+	case betweenCollections > unhurried:
+		return heapFloor
+	}
+	return floor
 }
 
 // growthFor returns GOGC. The runtime applies it to the live heap with the roots, and to a floor of its own.
-func growthFor(live, roots uint64) int {
-	room := heapFloor - min(live+roots, heapFloor)
+func growthFor(floor, live, roots uint64) int {
+	room := floor - min(live+roots, floor)
 	return max(int(100*room/max(live+roots, runtimeFloor)), leastGrowth)
 }

@@ -44,7 +44,6 @@ func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {
 		return err
 	}
 	paceCollector()
-	keepProcessorsSpare()
 	ctx, stop := untilStopped(ctx)
 	defer stop()
 	listener, err := listen("--listen", f.http.listen)

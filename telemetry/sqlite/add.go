@@ -93,7 +93,9 @@ func (t *txn) addToRuns(arrivals []*arrival) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
-	b, err := newBundler(t)
+	r := rooms.Get().(*room)
+	defer rooms.Put(r)
+	b, err := newBundler(t, r)
 	if err == nil {
 		err = t.loadOldRows(arrivals)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -26,15 +27,20 @@ const (
 type bundler struct {
 	*txn
 	lastRun, lastBlock int64
+	*room
+}
 
-	// Room that each bundle uses again.
+// room is the memory that each bundle uses again, and each batch: growing it anew brings on collections.
+type room struct {
 	facts, traces, requests, results codec
 	deflated                         []byte
 	servers, tools, outcomes         set
 }
 
-func newBundler(t *txn) (*bundler, error) {
-	b := &bundler{txn: t}
+var rooms = sync.Pool{New: func() any { return new(room) }}
+
+func newBundler(t *txn, r *room) (*bundler, error) {
+	b := &bundler{txn: t, room: r}
 	const query = `SELECT coalesce((SELECT max(id) FROM runs), 0), coalesce((SELECT max(id) FROM blocks), 0)`
 	return b, t.scan(query, nil, &b.lastRun, &b.lastBlock)
 }

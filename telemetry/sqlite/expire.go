@@ -109,7 +109,7 @@ func (e *expiry) strays(t *txn) (more bool, err error) {
 
 // trim writes a bundle again without its old requests.
 func (e *expiry) trim(t *txn, run *runRow, old bundle) error {
-	b, err := newBundler(t)
+	b, err := newBundler(t, new(room))
 	if err != nil {
 		return err
 	}
