@@ -73,6 +73,7 @@ func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {
 	for _, mounted := range options.Mounted {
 		a.log.Info("serving", "server", mounted.Name, "path", "/"+mounted.Name)
 	}
+	go lendProcessors(ctx, recording.spool)
 	server.Serve(ctx, listener)
 	return nil
 }
