@@ -18,14 +18,16 @@ import (
 
 // keepClientOnProxy rewrites the URLs in a response that would lead the client straight to the server.
 func (m *mount) keepClientOnProxy(x *relay.Exchange, target string, response *http.Response) {
+	if len(response.Header["Location"]) > 0 || len(response.Header["Www-Authenticate"]) > 0 {
+		response.Header = response.Header.Clone() // the next response may share it
+	}
 	header := response.Header
 	if location := header["Location"]; len(location) == 1 {
-		header.Set("Location", m.throughProxy(x, target, location[0]))
+		location[0] = m.throughProxy(x, target, location[0])
 	}
-	if challenges := header["Www-Authenticate"]; m.public != nil && len(challenges) > 0 {
-		header.Del("Www-Authenticate") // the next response may share its values
-		for _, challenge := range challenges {
-			header.Add("Www-Authenticate", m.rewriteChallenge(x, target, challenge))
+	if m.public != nil {
+		for i, challenge := range header["Www-Authenticate"] {
+			header["Www-Authenticate"][i] = m.rewriteChallenge(x, target, challenge)
 		}
 	}
 	if x.Request.Method != http.MethodGet || response.StatusCode != http.StatusOK || httptap.IsCompressed(header) {

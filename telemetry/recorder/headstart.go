@@ -15,6 +15,20 @@ type headStart struct {
 	finding schema.Finding
 }
 
+// quickArguments is the most bytes of arguments that are recorded while the server works.
+const quickArguments = 2 << 10
+
+// preparesQuickly reports whether the head start takes only microseconds. Longer work could keep a quick reply waiting
+// unseen, and so count as the server's time.
+func (p *pending) preparesQuickly() bool {
+	size := len(p.request.Arguments.JSON)
+	if !p.callsTool() || size > quickArguments || !p.tools.IsRead() {
+		return false
+	}
+	tool := p.tools.Entry(p.request.Name, false).Tool
+	return tool == nil || tool.Input.IsQuick(size)
+}
+
 // prepare may be called at any time, and again.
 func (p *pending) prepare() {
 	p.preparing.Do(func() { p.prepared = p.makeHeadStart() })

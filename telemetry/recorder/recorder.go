@@ -49,7 +49,9 @@ func (r *Recorder) Begin(request *telemetry.Request) func(*telemetry.Reply) {
 	if request.Method != methodListen {
 		r.open.add(p)
 	}
-	request.Meanwhile = p.prepare
+	if p.preparesQuickly() {
+		request.Meanwhile = p.prepare
+	}
 	return p.end
 }
 

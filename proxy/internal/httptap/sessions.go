@@ -53,9 +53,10 @@ func NewSessions(ledger *pairing.Ledger) *Sessions {
 func (s *Sessions) join(key sessionKey, peers telemetry.Peers) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.byKey[key] == nil {
-		s.byKey[key] = &session{Conversation: s.ledger.NewConversation(key.route, peers), key: key}
+	if known := s.enter(key); known != nil {
+		return known
 	}
+	s.byKey[key] = &session{Conversation: s.ledger.NewConversation(key.route, peers), key: key}
 	return s.enter(key)
 }
 

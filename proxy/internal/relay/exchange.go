@@ -58,7 +58,6 @@ func (x *Exchange) next() bool {
 	if client.awaitRequest() != nil {
 		return false
 	}
-	x.keepInStep()
 	client.headRoom = maxHead
 	request, err := x.requests.read(client)
 	tooLarge := client.headRoom < 0

@@ -57,7 +57,7 @@ func lowerASCII(text []byte) []byte {
 }
 
 // readAgain reads a head that is the known one but for its length. It returns a nil header for any other, and then has
-// read nothing. The header's values are shared: they may be replaced, but not changed.
+// read nothing. The header is the known head's own.
 func (k *knownHead) readAgain(in *bufio.Reader) (_ http.Header, length int64) {
 	waiting, _ := in.Peek(in.Buffered())
 	switch {
@@ -65,7 +65,7 @@ func (k *knownHead) readAgain(in *bufio.Reader) (_ http.Header, length int64) {
 		return nil, 0
 	case k.to == 0:
 		_, _ = in.Discard(len(k.text))
-		return maps.Clone(k.header), -1
+		return k.header, -1
 	}
 	rest, same := bytes.CutPrefix(waiting, k.text[:k.from])
 	digits, _, _ := bytes.Cut(rest, []byte("\r"))
@@ -78,9 +78,8 @@ func (k *knownHead) readAgain(in *bufio.Reader) (_ http.Header, length int64) {
 		return nil, 0
 	}
 	_, _ = in.Discard(k.from + len(digits) + len(k.text) - k.to)
-	header := maps.Clone(k.header)
-	header["Content-Length"] = []string{written}
-	return header, length
+	k.header["Content-Length"] = []string{written}
+	return k.header, length
 }
 
 // requestReader reads a connection's requests. Each holds until the next is read.
@@ -91,7 +90,8 @@ type requestReader struct {
 
 func (r *requestReader) read(l *link) (*http.Request, error) {
 	if header, length := r.known.readAgain(l.in); header != nil {
-		r.last.Header, r.last.Body, r.last.ContentLength = header, &sizedBody{l.in, length}, length
+		// The recorder keeps the header for as long as the call lasts.
+		r.last.Header, r.last.Body, r.last.ContentLength = maps.Clone(header), &sizedBody{l.in, length}, length
 		return &r.last, nil
 	}
 	r.known.watch(l)
@@ -107,7 +107,7 @@ func (r *requestReader) read(l *link) (*http.Request, error) {
 	return request, nil
 }
 
-// responseReader reads a connection's responses.
+// responseReader reads a connection's responses. They may share a header, so whoever changes one must clone it.
 type responseReader struct {
 	known knownHead
 	last  http.Response

@@ -120,7 +120,6 @@ func TestARepeatedResponseIsReadAsNetHTTPReadsIt(t *testing.T) {
 		if err != nil {
 			return ""
 		}
-		defer r.Header.Set("X", "rewritten")
 		return fmt.Sprintln(r.Status, r.Proto, r.Header, r.ContentLength, r.Close, body, r.Trailer)
 	}
 	agree(t, []string{"HTTP/1.1 200 OK", "HTTP/1.1 200 OK", "HTTP/1.1 500 No", "HTTP/1.1 204 None", "HTTP/1.0 200 OK"},

@@ -21,7 +21,6 @@ func (x *Exchange) readResponse() (*http.Response, error) {
 		case err != nil:
 			return nil, upstream.whyNoHead()
 		case response.StatusCode >= http.StatusOK:
-			x.keepInStep()
 			return response, nil
 		case response.StatusCode == http.StatusSwitchingProtocols || response.StatusCode < http.StatusContinue:
 			return nil, errors.New("the server left HTTP")

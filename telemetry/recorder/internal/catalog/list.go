@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpcert/mcpcert/internal/schema"
@@ -23,9 +24,10 @@ type Redact func(tool string) string
 
 // page is one reply's tools. It is read when first needed, and shared by the lists that have it.
 type page struct {
-	sum  [sha256.Size]byte
-	size int
-	read func() *contents
+	sum    [sha256.Size]byte
+	size   int
+	read   func() *contents
+	isRead atomic.Bool
 }
 
 type contents struct {
@@ -35,7 +37,12 @@ type contents struct {
 }
 
 func newPage(text []byte, sum [sha256.Size]byte, redact Redact) *page {
-	return &page{sum: sum, size: len(text), read: sync.OnceValue(func() *contents { return readPage(text, redact) })}
+	p := &page{sum: sum, size: len(text)}
+	p.read = sync.OnceValue(func() *contents {
+		defer p.isRead.Store(true)
+		return readPage(text, redact)
+	})
+	return p
 }
 
 func readPage(text []byte, redact Redact) *contents {
@@ -134,6 +141,10 @@ func (l *List) Find(name string) *Tool {
 		}
 	}
 	return nil
+}
+
+func (l *List) isRead() bool {
+	return l == nil || !slices.ContainsFunc(l.pages, func(p *page) bool { return !p.isRead.Load() })
 }
 
 func (l *List) whole() bool {
