@@ -83,11 +83,10 @@ func newStdioRelay(ledger *pairing.Ledger, route *telemetry.Route) *stdioRelay {
 // pump copies one direction, and then closes both of its ends, so that each side sees what the other did.
 func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
 	ended := false
-	var begun *pairing.Call // the last of the current chunk
 	messages := r.ledger.NewReader(func(m *jsonrpc.Message) {
 		// A reply that its writer died in is no answer: the call has failed.
 		if m.Whole() || m.Kind != jsonrpc.Reply || !ended {
-			begun = r.onMessage(m, fromServer)
+			r.onMessage(m, fromServer)
 		}
 	})
 	buffer := make([]byte, 64<<10)
@@ -104,10 +103,6 @@ func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
 		}
 		if err != nil {
 			break
-		}
-		if begun != nil {
-			begun.PassedOn()
-			begun = nil
 		}
 		if fromServer {
 			r.outputSteps.Add(1)
@@ -137,10 +132,10 @@ func (r *stdioRelay) readAlong(messages *pairing.Reader, chunk []byte, last bool
 	}
 }
 
-func (r *stdioRelay) onMessage(m *jsonrpc.Message, fromServer bool) (begun *pairing.Call) {
+func (r *stdioRelay) onMessage(m *jsonrpc.Message, fromServer bool) {
 	switch m.Kind {
 	case jsonrpc.Request:
-		begun = r.conversation.Begin(m, telemetry.Request{FromServer: fromServer}, nil)
+		r.conversation.Begin(m, telemetry.Request{FromServer: fromServer}, nil)
 		if r.outputEnded.Load() {
 			r.conversation.Abandon(time.Now(), "the server had gone away")
 		}
@@ -151,7 +146,6 @@ func (r *stdioRelay) onMessage(m *jsonrpc.Message, fromServer bool) (begun *pair
 			call.End(reply)
 		}
 	}
-	return begun
 }
 
 // awaitOutput waits until all that an exited server wrote has reached the client. A daemon that the server left

@@ -39,10 +39,6 @@ type Request struct {
 	Traceparent  string
 	Baggage      string
 	Conversation string // an id that the client sends of its own accord
-
-	// Meanwhile is for a Recorder's Begin to set. A proxy may call it once the request has been passed on, so that the
-	// reply finds some of the work done. It may run at the same time as the end.
-	Meanwhile func()
 }
 
 // Raw is JSON as it passed, or the start of it.

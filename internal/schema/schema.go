@@ -66,21 +66,10 @@ func (s *Schema) Check(value []byte) Finding {
 	if s == nil || len(value) > telemetry.CheckLimit || s.resting() {
 		return Finding{}
 	}
-	if s.runsInline(len(value)) {
+	if weight := s.weight.Load(); weight > 0 && int64(len(value)) <= inlineWork/weight {
 		return s.check(value)
 	}
 	return s.checkWithinBudget(value)
-}
-
-// IsQuick reports whether a value of this size is most likely checked in microseconds. A nil schema checks nothing.
-func (s *Schema) IsQuick(size int) bool {
-	// The weight is stored after the plain, and only where it bounds the work.
-	return s == nil || s.runsInline(size) && s.plain != nil
-}
-
-func (s *Schema) runsInline(size int) bool {
-	weight := s.weight.Load()
-	return weight > 0 && int64(size) <= inlineWork/weight
 }
 
 func (s *Schema) resting() bool {

@@ -50,7 +50,7 @@ func (c *capturer) learnHeaders(header http.Header) {
 	for name, values := range header {
 		switch name {
 		case "Accept", "Accept-Encoding", "Content-Length", "Content-Type", "Mcp-Protocol-Version", "User-Agent":
-			continue // every request has them
+			continue // nearly every request has them
 		}
 		for _, value := range values {
 			c.redactor.Learn(name, value)
@@ -122,49 +122,35 @@ func (c *capturer) tag(name, value string) (string, string) {
 	return label(c.redactor.Text(cutText(name, longest), false)), label(c.redactor.Field(name, cutText(value, longest)))
 }
 
-func (c *capturer) redacts() bool { return c.mode != CaptureFull && c.mode != CaptureNone }
-
-// capturedArguments are a call's arguments as far as they can be recorded before its result is seen.
-type capturedArguments struct {
-	raw     telemetry.Raw
-	payload telemetry.Payload
-	checked string // without their secrets, where the payload is not that
-	learnt  int    // the redactor's count, before it made the payload
-}
-
-func (c *capturer) arguments(raw telemetry.Raw) capturedArguments {
-	a := capturedArguments{raw: raw}
-	if !c.redacts() || len(raw.JSON) > c.limit {
-		a.checked = c.learn(raw.JSON)
-	}
-	a.learnt = c.redactor.Learnt()
-	a.payload = c.payload(raw, false)
-	return a
-}
-
 // fill records the content of a call whose Error and Mismatch are still as they were found. It returns a checksum
 // of the arguments that owes nothing to their secrets: a short one could be found by trying each value.
-func (c *capturer) fill(call *telemetry.Call, arguments capturedArguments, result telemetry.Raw) (fingerprint uint16) {
-	found, mismatch := call.Error, call.Mismatch
-	record := func(arguments telemetry.Payload) {
-		call.Arguments = arguments
+func (c *capturer) fill(call *telemetry.Call, arguments, result telemetry.Raw) (fingerprint uint16) {
+	redacts := c.mode != CaptureFull && c.mode != CaptureNone
+	var checked string
+	if !redacts || len(arguments.JSON) > c.limit {
+		checked = c.learn(arguments.JSON)
+	}
+	learnt, found, mismatch := c.redactor.Learnt(), call.Error, call.Mismatch
+	record := func() {
+		call.Arguments = c.payload(arguments, false)
 		call.Result = c.payload(result, call.Method == methodToolsList)
 		call.Error, call.Mismatch = c.prose(found, maxError), c.prose(mismatch, maxError)
 	}
-	record(arguments.payload)
-	if c.redactor.Learnt() > arguments.learnt {
-		record(c.payload(arguments.raw, false)) // a secret may have been repeated before the key that gave it away
+	record()
+	checked = cmp.Or(checked, call.Arguments.JSON)
+	if c.redactor.Learnt() > learnt {
+		record() // a secret may have been repeated before the key that gave it away
 	}
 	if call.Outcome != telemetry.OK && (found != "" || call.Outcome.Failed()) {
-		if !c.redacts() {
+		if !redacts {
 			c.learn(result.JSON)
 		}
-		call.Signature = cmp.Or(c.signature(found, arguments.raw), call.ErrorType, string(call.Outcome))
+		call.Signature = cmp.Or(c.signature(found, arguments), call.ErrorType, string(call.Outcome))
 	}
 	if c.mode == CaptureNone {
 		call.Error, call.Mismatch = call.Signature, ""
 	}
-	return uint16(xxhash.Sum64String(cmp.Or(arguments.checked, arguments.payload.JSON)))
+	return uint16(xxhash.Sum64String(checked))
 }
 
 // signature holds no secret in any mode: it is shown on dashboards and in reports.

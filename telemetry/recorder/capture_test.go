@@ -184,3 +184,10 @@ func TestNothingPersonalIsKeptWithAKeyWithoutOneOrWithCaptureOff(t *testing.T) {
 	call, _ := recordPeople(t, withKey)
 	equal(t, "error", redact.Keys{key}.Equal(call.Error, "(415) 555-0132 is not zed@example.com"), yes)
 }
+
+func TestAResultThatMayChangeIsCopied(t *testing.T) {
+	reply := telemetry.Reply{Result: raw(`{"a":1}`)}
+	call := newScene(t, Options{}).call("total", "{}", reply)
+	clear(reply.Result.JSON)
+	equal(t, "result", call.Result.JSON, `{"a":1}`)
+}

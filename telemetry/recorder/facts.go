@@ -14,24 +14,20 @@ func refused(outcome telemetry.Outcome) bool {
 	return outcome == telemetry.ToolError || outcome == telemetry.ProtocolError
 }
 
-// fitOf checks arguments against the schema of a tool, which may be nil.
-func fitOf(tool *catalog.Tool, arguments telemetry.Raw) schema.Finding {
-	if tool == nil || arguments.Cut {
-		return schema.Finding{}
+// checkArguments settles what the tool list says of a call's request. The call's outcome is set.
+func checkArguments(call *telemetry.Call, entry catalog.Entry, arguments telemetry.Raw) {
+	if call.KnownTool = entry.Known; entry.Tool == nil {
+		return
+	}
+	call.ReadOnly, call.Idempotent = entry.Tool.Hints.ReadOnly, entry.Tool.Hints.Idempotent
+	if arguments.Cut {
+		return
 	}
 	value := arguments.JSON
 	if len(value) == 0 || string(value) == "null" {
 		value = []byte("{}")
 	}
-	return tool.Input.Check(value)
-}
-
-// settleArguments settles what the tool list says of a call's request. The call's outcome is set.
-func settleArguments(call *telemetry.Call, entry catalog.Entry, finding schema.Finding) {
-	if call.KnownTool = entry.Known; entry.Tool == nil {
-		return
-	}
-	call.ReadOnly, call.Idempotent = entry.Tool.Hints.ReadOnly, entry.Tool.Hints.Idempotent
+	finding := entry.Tool.Input.Check(value)
 	// A server that takes what an old schema refuses may have a new one.
 	if finding.Fits == telemetry.No && entry.Doubtful && !refused(call.Outcome) {
 		return

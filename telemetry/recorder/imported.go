@@ -39,7 +39,7 @@ func (r *Runs) importCall(span telemetry.Span, run *transcript.Run, position int
 		checkImported(call, r.tools.Entry(given.Tool), given, arguments)
 	}
 	call.Expected = call.Expected || r.options.isExpected(call)
-	if fingerprint := content.fill(call, content.arguments(arguments), result); given.Span != nil {
+	if fingerprint := content.fill(call, arguments, result); given.Span != nil {
 		call.Leg.Fingerprint = fingerprint
 	}
 	return call
@@ -65,7 +65,7 @@ func tracedCall(call telemetry.Call, tool string) *telemetry.Call {
 }
 
 func checkImported(call *telemetry.Call, entry catalog.Entry, given transcript.Call, arguments telemetry.Raw) {
-	settleArguments(call, entry, fitOf(entry.Tool, arguments))
+	checkArguments(call, entry, arguments)
 	if entry.Tool == nil {
 		return
 	}

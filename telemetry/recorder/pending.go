@@ -34,9 +34,6 @@ type pending struct {
 	older, newer *pending
 	listed       bool
 
-	preparing sync.Once
-	prepared  headStart
-
 	// mu keeps a start record from following the call's own.
 	mu    sync.Mutex
 	ended bool
@@ -80,8 +77,7 @@ func (p *pending) end(reply *telemetry.Reply) {
 	if p.request.Method == methodToolsList && !p.request.FromServer && reply.Outcome == telemetry.OK {
 		p.server.catalog.Learn(p.request, reply)
 	}
-	p.prepare()
-	call, entry := p.describe(&p.prepared, reply)
+	call, entry := p.describe(reply)
 	p.rememberTask(call, entry, reply)
 	p.keepRunGoing(reply.Time)
 
@@ -104,7 +100,7 @@ func (p *pending) keepRunGoing(now time.Time) {
 
 // writeStart records the call as what it is if the proxy dies now.
 func (p *pending) writeStart() {
-	call, _ := p.describe(new(p.makeHeadStart()), &telemetry.Reply{
+	call, _ := p.describe(&telemetry.Reply{
 		Time: time.Now(), Peers: p.request.Peers, Outcome: telemetry.TransportError,
 		ErrorType: "no_reply", Error: "the proxy ended before a reply came",
 	})
@@ -116,8 +112,8 @@ func (p *pending) writeStart() {
 	}
 }
 
-// describe makes the record of the request with this reply. It uses up the head start.
-func (p *pending) describe(h *headStart, reply *telemetry.Reply) (*telemetry.Call, catalog.Entry) {
+// describe makes the record of the request with this reply.
+func (p *pending) describe(reply *telemetry.Reply) (*telemetry.Call, catalog.Entry) {
 	request, options := p.request, &p.recorder.options
 	call := &telemetry.Call{
 		Span: p.span(reply), Fallbacks: p.origin.fallbacks,
@@ -132,7 +128,7 @@ func (p *pending) describe(h *headStart, reply *telemetry.Reply) (*telemetry.Cal
 	var entry catalog.Entry
 	if p.callsTool() {
 		call.Tool, entry = label(request.Name), p.findTool(reply)
-		settleArguments(call, entry, h.check(entry.Tool, request.Arguments))
+		checkArguments(call, entry, request.Arguments)
 		call.Leg = legOf(request, reply)
 	} else if reply.EndsTask && !request.FromServer {
 		entry = p.endTask(call)
@@ -144,8 +140,10 @@ func (p *pending) describe(h *headStart, reply *telemetry.Reply) (*telemetry.Cal
 	settleMirrorGap(call)
 	call.Expected = options.isExpected(call)
 
-	h.content.shares = reply.Immutable
-	if fingerprint := h.content.fill(call, h.arguments, reply.Result); p.callsTool() {
+	content := options.capturer()
+	content.shares = reply.Immutable
+	content.learnHeaders(request.Header)
+	if fingerprint := content.fill(call, request.Arguments, reply.Result); p.callsTool() {
 		call.Leg.Fingerprint = fingerprint
 	}
 	return call, entry

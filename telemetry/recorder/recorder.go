@@ -43,14 +43,11 @@ func New(sink Sink, options Options) *Recorder {
 	return r
 }
 
-// Begin starts to record a request. It settles only what depends on the moment, and leaves the work for later.
+// Begin starts to record a request. It settles only what depends on the moment, and leaves the work to the end.
 func (r *Recorder) Begin(request *telemetry.Request) func(*telemetry.Reply) {
 	p := r.newPending(request)
 	if request.Method != methodListen {
 		r.open.add(p)
-	}
-	if p.preparesQuickly() {
-		request.Meanwhile = p.prepare
 	}
 	return p.end
 }

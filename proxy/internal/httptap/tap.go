@@ -73,7 +73,7 @@ func sessionID(header http.Header) string {
 }
 
 // Request returns the tap for the request's body.
-func (t *Tap) Request() relay.RequestTap { return &t.asking }
+func (t *Tap) Request() relay.Tap { return &t.asking }
 
 // Listening reports whether the exchange only holds a stream open, so that no call is lost by cutting it.
 func (t *Tap) Listening() bool {
@@ -143,12 +143,6 @@ func (r *requestSide) onMessage(m *jsonrpc.Message) {
 		if call, reply := t.session.Answer(m, false, nil); call != nil {
 			call.End(reply)
 		}
-	}
-}
-
-func (r *requestSide) PassedOn() {
-	if calls := r.tap.calls; len(calls) == 1 { // the request has ended, so they need no lock
-		calls[0].PassedOn()
 	}
 }
 

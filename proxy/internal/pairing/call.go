@@ -40,14 +40,6 @@ func (c *Call) Listens() bool { return c.Request.Method == jsonrpc.Listen }
 // Ended reports whether the call is over.
 func (c *Call) Ended() bool { return c.ended.Load() }
 
-// PassedOn gives the recorder the time until the reply. It is for whoever began the call, and needs no claim.
-func (c *Call) PassedOn() {
-	if meanwhile := c.Request.Meanwhile; meanwhile != nil {
-		defer c.conversation.ledger.contain()
-		meanwhile()
-	}
-}
-
 // End reports how the call ended. The reply becomes the call's own.
 func (c *Call) End(reply *telemetry.Reply) {
 	c.report(reply)

@@ -19,13 +19,6 @@ type Tap interface {
 	End(err error)
 }
 
-// RequestTap is the tap of a request's body.
-type RequestTap interface {
-	Tap
-	// PassedOn may follow End. The upstream is then at work, so the time that it takes is not added to the exchange.
-	PassedOn()
-}
-
 const bufferSize = 64 << 10
 
 var (

@@ -23,7 +23,7 @@ type Outbound struct {
 
 // Send passes the request on, and returns the head of the response, which must go to Relay. If it fails, the tap has
 // seen all of the request that there is to see.
-func (x *Exchange) Send(out Outbound, tap RequestTap) (*http.Response, error) {
+func (x *Exchange) Send(out Outbound, tap Tap) (*http.Response, error) {
 	x.to = out.To
 	x.server.active.Add(1)
 	defer x.server.active.Add(-1)
@@ -59,7 +59,7 @@ func (x *Exchange) expectsContinue() bool {
 	return x.Request.ContentLength != 0 && len(x.Request.Header["Expect"]) > 0
 }
 
-func (x *Exchange) sendWhole(out Outbound, tap RequestTap) error {
+func (x *Exchange) sendWhole(out Outbound, tap Tap) error {
 	var buffer []byte
 	if length := x.Request.ContentLength; length > bulky {
 		buffer = make([]byte, length)
@@ -76,8 +76,7 @@ func (x *Exchange) sendWhole(out Outbound, tap RequestTap) error {
 		return err
 	}
 	x.watch.startLater()
-	thronged := x.server.active.Load() >= throng
-	if thronged {
+	if x.server.active.Load() >= throng {
 		// The other exchanges that are ready catch up, and all then take each step one after another. That costs a fifth
 		// less, since an exchange's code does not fit the processor's caches together with the kernel's.
 		runtime.Gosched()
@@ -89,14 +88,11 @@ func (x *Exchange) sendWhole(out Outbound, tap RequestTap) error {
 	upstream.write(buffer[:n])
 	// A server that refuses a request may close before it has all of it; its answer is still to be read.
 	_ = upstream.flush()
-	if !thronged {
-		tap.PassedOn()
-	}
 	return nil
 }
 
 // sendInPieces passes the body on while the response is read, since a server may answer before it has read it all.
-func (x *Exchange) sendInPieces(out Outbound, tap RequestTap) error {
+func (x *Exchange) sendInPieces(out Outbound, tap Tap) error {
 	to := &link{writeErr: ErrUnreachable}
 	upstream, err := x.connect(out)
 	if err == nil {

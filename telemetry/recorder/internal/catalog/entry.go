@@ -17,11 +17,6 @@ func (l *List) Entry(name string) Entry {
 	return Entry{Known: telemetry.FactOf(tool != nil), Tool: tool, List: l}
 }
 
-// IsRead reports whether Entry has nothing to parse first.
-func (v View) IsRead() bool {
-	return v.own.isRead() && (v.ownFresh && v.own.whole() || v.borrowed.isRead())
-}
-
 // Entry looks a tool up. A hit counts in any list. A miss counts in the caller's own list if that is whole and
 // fresh; in a list that was another's, only if the server also refused the call.
 func (v View) Entry(name string, refused bool) Entry {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcpcert/mcpcert/internal/schema"
@@ -24,10 +23,9 @@ type Redact func(tool string) string
 
 // page is one reply's tools. It is read when first needed, and shared by the lists that have it.
 type page struct {
-	sum    [sha256.Size]byte
-	size   int
-	read   func() *contents
-	isRead atomic.Bool
+	sum  [sha256.Size]byte
+	size int
+	read func() *contents
 }
 
 type contents struct {
@@ -37,12 +35,7 @@ type contents struct {
 }
 
 func newPage(text []byte, sum [sha256.Size]byte, redact Redact) *page {
-	p := &page{sum: sum, size: len(text)}
-	p.read = sync.OnceValue(func() *contents {
-		defer p.isRead.Store(true)
-		return readPage(text, redact)
-	})
-	return p
+	return &page{sum: sum, size: len(text), read: sync.OnceValue(func() *contents { return readPage(text, redact) })}
 }
 
 func readPage(text []byte, redact Redact) *contents {
@@ -141,10 +134,6 @@ func (l *List) Find(name string) *Tool {
 		}
 	}
 	return nil
-}
-
-func (l *List) isRead() bool {
-	return l == nil || !slices.ContainsFunc(l.pages, func(p *page) bool { return !p.isRead.Load() })
 }
 
 func (l *List) whole() bool {
