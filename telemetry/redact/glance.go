@@ -1,5 +1,7 @@
 package redact
 
+import "strings"
+
 // onlyWords reports whether the triggers in a JSON string, from an offset on, are all in words such as "author" and
 // "keyboard" that name no secret at any depth of escapes. Most prose has some, and is thus spared a closer reading.
 func (r *Redactor) onlyWords(body string, from int) bool {
@@ -26,9 +28,23 @@ func (r *Redactor) mayNameSecret(text string, at int) bool {
 		return false
 	}
 	start := keyStart(text, nameStart(text, at), end)
+	if after == ' ' && !strings.Contains(text[start:end], "--") && leadsIntoWords(text[end+1:]) {
+		return false
+	}
 	escaped := byteAt(text, start-1) == '\\' // the n of \n is no part of the name
 	if escaped && classify(unescape(text[start-1:end])) != noSecret {
 		return true
 	}
 	return after == '=' || r.kindOf(text[start:end]) != noSecret
+}
+
+// leadsIntoWords reports whether what follows a key and a space is a sentence going on, as in "password is wrong".
+func leadsIntoWords(text string) bool {
+	text = upTo(strings.TrimPrefix(text, "is "), longestKey)
+	end := skip(text, 0, func(c byte) bool { return isLetter(c) || c >= 0x80 })
+	if isOneOf(byteAt(text, end), ".,") {
+		end++
+	}
+	rest := text[end:]
+	return end > 0 && (strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, `\n`) || strings.HasPrefix(rest, `\"`))
 }
