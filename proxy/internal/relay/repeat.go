@@ -29,14 +29,14 @@ func (k *knownHead) watch(l *link) {
 	}
 }
 
-// learn takes what the parser made of the watched head.
-func (k *knownHead) learn(l *link, header http.Header, length int64, chunked bool) {
+// learn takes what the parser made of the watched head, and reports whether the head is now known.
+func (k *knownHead) learn(l *link, header http.Header, length int64, chunked bool) bool {
 	if length <= 0 && !chunked || l.reads != k.reads || k.buffered-l.in.Buffered() != len(k.text) {
-		return
+		return false
 	}
 	if chunked {
 		k.from, k.to, k.header = 0, 0, maps.Clone(header)
-		return
+		return true
 	}
 	const name = "\r\ncontent-length: "
 	lower, digits := lowerASCII(k.text), strconv.FormatInt(length, 10)
@@ -44,6 +44,7 @@ func (k *knownHead) learn(l *link, header http.Header, length int64, chunked boo
 	if at >= 0 && bytes.Count(lower, []byte("content-length")) == 1 {
 		k.from, k.to, k.header = at+len(name), at+len(name)+len(digits), maps.Clone(header)
 	}
+	return k.header != nil
 }
 
 func lowerASCII(text []byte) []byte {
@@ -102,8 +103,9 @@ func (r *requestReader) read(l *link) (*http.Request, error) {
 	if !wellFormed(request) {
 		return nil, errMalformed
 	}
-	r.last = *request
-	r.known.learn(l, request.Header, request.ContentLength, false)
+	if r.known.learn(l, request.Header, request.ContentLength, false) {
+		r.last = *request
+	}
 	return request, nil
 }
 
@@ -132,10 +134,13 @@ func (r *responseReader) read(l *link, request *http.Request) (*http.Response, e
 	}
 	r.known.watch(l)
 	response, err := http.ReadResponse(l.in, request)
-	if err == nil {
-		r.last = *response
-		chunked := len(response.TransferEncoding) > 0 && response.Body != http.NoBody && response.Trailer == nil
-		r.known.learn(l, response.Header, response.ContentLength, chunked)
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	chunked := len(response.TransferEncoding) > 0 && response.Body != http.NoBody && response.Trailer == nil
+	if r.known.learn(l, response.Header, response.ContentLength, chunked) {
+		r.last = *response
+		r.last.Request = nil // whose head may be large
+	}
+	return response, nil
 }

@@ -1,6 +1,6 @@
 // Package relay passes HTTP/1.1 exchanges between clients and upstreams, and shows their bodies to taps on the way.
 //
-// net/http parses every message, but neither its server nor its transport is used: between them they hand each
+// net/http parses every new head, but neither its server nor its transport is used: between them they hand each
 // exchange across four goroutines, which costs more than all of the recording. Here one goroutine serves a client's
 // connection, and that connection has upstream connections of its own, as it would with no proxy.
 package relay
