@@ -18,7 +18,7 @@ import (
 type Options struct {
 	// URL is clickhouse://user:password@host:9000/database for the native protocol, or http(s)://… likewise.
 	URL string
-	// Cluster is needed only to create a store on a cluster, change its retention, or expire its runs.
+	// Cluster is needed only to create a store on a cluster, add its shortcuts, change its retention, or expire its runs.
 	Cluster Cluster
 	// Retention is how long a span stays once stored. Zero leaves it as it is, which for a new store is 30 days.
 	// A negative one is for ever.
@@ -35,6 +35,7 @@ type store struct {
 	layout
 	sampled      bool                                // the table has the column Sampled
 	spentColumns *atomic.Pointer[[]column.Interface] // of a finished insert, for their buffers
+	tallies      chan struct{}                       // holds a token for each tally under way
 }
 
 // Open connects to a store. It creates or migrates the database only if it has to, so a user who may only insert, or
@@ -54,6 +55,7 @@ func Open(ctx context.Context, options Options) (telemetry.Store, error) {
 	s := &store{
 		conn: conn, server: server, layout: layout{database: server.database, cluster: options.Cluster},
 		spentColumns: new(atomic.Pointer[[]column.Interface]),
+		tallies:      make(chan struct{}, server.connections()/connectionsATally),
 	}
 	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	if err := s.prepare(ctx, options.Retention, options.OnlyLengthen, log); err != nil {

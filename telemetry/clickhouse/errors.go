@@ -33,6 +33,7 @@ var (
 // ClickHouse's error codes.
 const (
 	codeBadArguments     = 36
+	codeUnknownSetting   = 115
 	codeReadOnly         = 164
 	codeUnknownUser      = 192
 	codeWrongPassword    = 193

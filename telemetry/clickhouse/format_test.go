@@ -1,12 +1,17 @@
 package clickhouse
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/mcpcert/mcpcert/internal/testenv"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -50,6 +55,25 @@ func TestAStoreThatIsNotOursToChange(t *testing.T) {
 	refused(Cluster{Name: "main"}, "made for one server")
 	server.Query("CREATE VIEW mcpcert_format_2 AS SELECT 1")
 	refused(Cluster{}, "it has format 2")
+}
+
+// oldServer does not know the settings that the projection needs.
+type oldServer struct{ ch.Conn }
+
+func (s oldServer) Exec(ctx context.Context, statement string, args ...any) error {
+	return s.Conn.Exec(ctx, strings.ReplaceAll(statement, "_projection_mode", "_unknown_mode"), args...)
+}
+
+func TestAServerThatRefusesTheShortcutsGetsAStoreWithout(t *testing.T) {
+	t.Parallel()
+	server := shared(t)
+	s := open(t, Options{URL: server.Native}).(*store)
+	server.Query("DROP DATABASE " + server.Database + " SYNC")
+	s.conn = oldServer{s.conn}
+	var log bytes.Buffer
+	must(t, s.prepare(t.Context(), 0, false, slog.New(slog.NewTextHandler(&log, nil))))
+	must(t, s.Add(t.Context(), batchOf("b", "r")))
+	equal(t, "shortcuts, warnings and calls", []any{s.sampled, log.String(), callsIn(t, s)}, []any{false, "", int64(1)})
 }
 
 func TestACreationThatWasCutShortIsFinished(t *testing.T) {
@@ -120,7 +144,7 @@ func TestReplicatedStatementsParse(t *testing.T) {
 	server := shared(t)
 	server.CreateDatabase()
 	l := layout{database: "db", cluster: Cluster{Name: "main", Replicated: true}}
-	statements := append(firstFormat(l, time.Hour), l.shortcutSteps()...)
+	statements := append(firstFormat(l, time.Hour, false), l.shortcutSteps()...)
 	for _, statement := range append(statements, l.alterSpans()+" MODIFY "+ttl(time.Hour)) {
 		if !strings.Contains(statement, " ON CLUSTER 'main' ") {
 			t.Errorf("this is for one server alone: %.80s", statement)

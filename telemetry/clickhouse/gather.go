@@ -63,8 +63,8 @@ func gatheredCalls(shape string) string {
 		reinterpretAsFixedString(Duration), reinterpretAsFixedString(%s))), ToolCall)`, longestRun, shape)
 }
 
-// gather returns the statement that gathers the runs of a filter. It does without FINAL, which is slow, so a span that
-// was sent twice may come twice.
+// gather returns the statement that gathers the runs of a filter. FINAL is slow, so unless the filter needs it, a span
+// that was sent twice may come twice.
 func (h *heads) gather(ctx context.Context, filter *telemetry.Filter, plan *telemetry.TallyPlan) string {
 	passes := h.runsOf(filter)
 	h.aggregate("Calls", gatheredCalls(shapeUnder(plan)))

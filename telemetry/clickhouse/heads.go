@@ -34,7 +34,7 @@ type heads struct {
 	borne      conditions // on a request: it bears those labels
 	claimed    conditions // or an object may give them to it
 	aggregates []string   // more columns, over a head's requests
-	final      bool       // the aggregates would count a span twice that was sent twice
+	final      bool       // only the best record of a span that was sent twice may count
 	plain      bool       // no run has anything but recorded requests
 }
 
@@ -137,6 +137,8 @@ func (h *heads) labelled(f *telemetry.Filter) (c conditions) {
 
 // passes is the condition that a head is a run that passes a filter.
 func (h *heads) passes(f *telemetry.Filter) conditions {
+	// All records of a span have its labels, but a superseded one may name another server or source.
+	h.final = h.final || f.Server != "" || f.Source != ""
 	c := append(h.labelled(f), "Present")
 	window := within("RunStart", f.Since, f.Until, h.number)
 	if len(window) > 0 && f.Release != "" {

@@ -90,6 +90,8 @@ func (s *store) prepare(ctx context.Context, retention time.Duration, onlyLength
 	if err := s.fits(f); err != nil {
 		return fmt.Errorf("open %s: %w", s.server.address(), err)
 	}
+	// A URL alone does not say how to change every node of a cluster.
+	alterable := f.cluster == "" || s.cluster.Name != ""
 	s.cluster.Name = cmp.Or(s.cluster.Name, f.cluster)
 	if retention < 0 || retention > longestRetention {
 		retention = forEver
@@ -106,9 +108,9 @@ func (s *store) prepare(ctx context.Context, retention time.Duration, onlyLength
 		}
 	}
 	// The store works without either change, so a failure stops nothing.
-	if s.sampled = f.sampled; !s.sampled {
+	if s.sampled = f.sampled; !s.sampled && alterable {
 		err = s.addShortcuts(ctx)
-		if s.sampled = err == nil; err != nil && codeOf(err) != codeAccessDenied && codeOf(err) != codeReadOnly {
+		if s.sampled = err == nil; err != nil && !ruledOut(err) {
 			log.Warn("large releases stay slow to certify", "cause", s.server.explain(extending, err))
 		}
 	}
@@ -135,11 +137,18 @@ func (s *store) fits(f found) error {
 // migrate marks a step as done only when every node has taken it, so that one cut short is taken again.
 func (s *store) migrate(ctx context.Context, from int, retention time.Duration) error {
 	for format := from; format < len(formats); format++ {
-		statements := formats[format](s.layout, retention)
 		if format == 0 {
-			statements = append([]string{"CREATE DATABASE IF NOT EXISTS `" + s.database + "`" + s.onCluster()}, statements...)
+			if err := s.alter(ctx, "CREATE DATABASE IF NOT EXISTS `"+s.database+"`"+s.onCluster()); err != nil {
+				return err
+			}
 		}
-		if err := s.alter(ctx, statements...); err != nil {
+		// A cluster gets its shortcuts afterwards, step by step, since only some of its nodes may refuse them.
+		shortcuts := s.cluster.Name == ""
+		err := s.alter(ctx, formats[format](s.layout, retention, shortcuts)...)
+		if shortcuts && codeOf(err) != 0 { // the server may be too old for them
+			err = s.alter(ctx, formats[format](s.layout, retention, false)...)
+		}
+		if err != nil {
 			return err
 		}
 		if err := s.alter(ctx, s.createView(fmt.Sprint(formatPrefix, format+1), "SELECT 1 WHERE 0")); err != nil {

@@ -8,9 +8,9 @@ import (
 )
 
 // formats holds the statements that bring a store from each format to the next. A statement must be harmless when it
-// is run twice, or by two processes at once, and a released step never changes, but to give new stores
-// the shortcuts that the others get on opening.
-var formats = []func(l layout, retention time.Duration) []string{firstFormat}
+// is run twice, or by two processes at once, and a released step never changes, but that it can be asked to give a
+// new store the shortcuts that the others get on opening.
+var formats = []func(l layout, retention time.Duration, shortcuts bool) []string{firstFormat}
 
 const (
 	ours         = "mcpcert"         // the comment on every table
@@ -70,13 +70,17 @@ func (l layout) createView(name, query string) string {
 // The journal lets go of a batch when its insert is acknowledged.
 const durable = "SETTINGS fsync_after_insert = 1, fsync_part_directory = 1"
 
-func firstFormat(l layout, retention time.Duration) []string {
-	columns := spanColumns + ", " + sampledColumn() + ", PROJECTION " + headsProjection()
+func firstFormat(l layout, retention time.Duration, shortcuts bool) []string {
+	columns := spanColumns
+	settings := durable + ", non_replicated_deduplication_window = 1000, materialize_ttl_recalculate_only = 1"
+	if shortcuts {
+		columns += ", " + sampledColumn() + ", PROJECTION " + headsProjection()
+		settings += ", " + projectionSettings
+	}
 	// In order of time, a fleet's parts hardly overlap, which makes FINAL cheap.
 	spans := l.createTable("spans", columns, `PARTITION BY toYYYYMMDD(Timestamp)
 		PRIMARY KEY (Record, Kind, Timestamp) ORDER BY (Record, Kind, Timestamp, Run, ImportedAt, Position, SpanId) `+
-		ttl(retention)+" "+durable+", non_replicated_deduplication_window = 1000, materialize_ttl_recalculate_only = 1, "+
-		projectionSettings, "Run")
+		ttl(retention)+" "+settings, "Run")
 	certificates := l.createTable("certificates", certificateColumns, "ORDER BY Id "+durable, "Id")
 	return append(append(spans, certificates...), l.createView("tool_calls", l.toolCalls()))
 }

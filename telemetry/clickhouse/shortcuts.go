@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The table of spans has two shortcuts for large releases: the column Sampled and the projection heads. The server
@@ -36,10 +37,18 @@ func (l layout) shortcutSteps() []string {
 
 // addShortcuts has every node take a step before any takes the next.
 func (s *store) addShortcuts(ctx context.Context) error {
+	const patience = 10 * time.Second // ON CLUSTER would wait minutes for a node that is down
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	for _, step := range s.shortcutSteps() {
 		if err := s.alter(ctx, step); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ruledOut reports whether the user may not add the shortcuts, or the server is too old for them. Neither is a fault.
+func ruledOut(err error) bool {
+	return slices.Contains([]int32{codeAccessDenied, codeReadOnly, codeUnknownSetting}, codeOf(err))
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"flag"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -146,6 +147,9 @@ func TestOnTwoShardsTheAnswersAreSQLites(t *testing.T) {
 		shard.Query("ALTER TABLE spans DROP COLUMN Sampled")
 		shard.Query("ALTER TABLE spans_local DROP PROJECTION heads, DROP COLUMN Sampled")
 	}
+	var log strings.Builder
+	visitor := open(t, Options{URL: server.Native, Log: slog.New(slog.NewTextHandler(&log, nil))})
+	equal(t, "shortcuts and warnings, given only a URL", []any{visitor.(*store).sampled, log.String()}, []any{false, ""})
 	owner := open(t, Options{URL: server.Native, Cluster: clusterOf(t, server)})
 	other := open(t, Options{URL: server.Shards[1].Native})
 	equal(t, "shortcuts on the other shard", other.(*store).sampled, true)

@@ -11,9 +11,19 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
 )
 
+// connectionsATally is two, since a tally looks things up while it reads. Tallies take turns for them: if each held one
+// of a pool's connections, all would wait for a second.
+const connectionsATally = 2
+
 // Tally has the server gather the runs in one pass, so that no figure has seen more calls than another. The few that
 // take more than numbers to count, such as those with legs to join, are set aside and read again.
 func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemetry.TallyPlan) (*telemetry.Tally, error) {
+	select {
+	case s.tallies <- struct{}{}:
+		defer func() { <-s.tallies }()
+	case <-ctx.Done():
+		return nil, s.server.explain(reading, ctx.Err())
+	}
 	tally, err := s.countRuns(ctx, &filter, &plan)
 	if errors.Is(err, errChanged) {
 		tally, err = s.countRuns(ctx, &filter, &plan)

@@ -134,13 +134,17 @@ func isRemote(address string) bool {
 	return host != "localhost" && !net.ParseIP(host).IsLoopback()
 }
 
+// connections is the size of a pool.
+func (s *server) connections() int {
+	return max(cmp.Or(s.options.MaxOpenConns, maxConnections), connectionsATally)
+}
+
 // connect makes a pool of connections, which dials when it is first used.
 func (s *server) connect() (ch.Conn, error) {
 	options := s.options
 	options.Auth.Database = "" // it may not exist yet, so statements name it
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
-	// A tally looks things up while it reads.
-	options.MaxOpenConns = max(cmp.Or(options.MaxOpenConns, maxConnections), 2)
+	options.MaxOpenConns = s.connections()
 	if slices.ContainsFunc(options.Addr, isRemote) { // within one machine, compressing costs more than it saves
 		options.Compression = cmp.Or(options.Compression, &ch.Compression{Method: ch.CompressionLZ4})
 	}
