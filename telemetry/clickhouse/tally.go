@@ -48,6 +48,8 @@ type tallying struct {
 	waiting      []briefRun             // for their shapes to be looked up, which is done for many at once
 	waitingBytes int
 	setAside     spool[runKey]
+	doubtful     spool[runKey] // set aside too, and may have been gathered by what a superseded record says
+	filter       *telemetry.Filter
 
 	calls []briefCall // buffers
 	likes []*likeCalls
@@ -63,15 +65,21 @@ func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *teleme
 	if err != nil {
 		return nil, err
 	}
-	t := tallying{store: s, counter: newCounter(plan, f.Server), plain: h.plain, begun: map[runKey][]briefCall{}}
+	t := tallying{
+		store: s, counter: newCounter(plan, f.Server), plain: h.plain, begun: map[runKey][]briefCall{}, filter: f,
+	}
 	defer t.setAside.clear()
+	defer t.doubtful.clear()
 	err = eachAs(ctx, h.query, h.gather(ctx, f, plan), func(row *gathered) error { return t.takeRow(ctx, row) })
 	if err == nil {
 		err = t.countWaiting(ctx)
 	}
 	if err == nil {
 		t.drain()
-		err = s.foldSetAside(ctx, &t.setAside, t.tallier)
+		err = t.foldSetAside(ctx, &t.setAside, false)
+	}
+	if err == nil {
+		err = t.foldSetAside(ctx, &t.doubtful, true)
 	}
 	return t.tallier.Tally(), err
 }
@@ -92,8 +100,11 @@ func (t *tallying) takeRow(ctx context.Context, row *gathered) error {
 func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall) error {
 	const mostWaiting = 24 << 20 // bytes, with those of the shapes to come
 	calls, ok := ordered(calls, run.Imported)
+	if !ok {
+		return t.doubtful.add(&run.runKey)
+	}
 	if t.plain {
-		run.Start, ok = calls[0].start, ok && calls[0].start != 0
+		run.Start, ok = calls[0].start, calls[0].start != 0
 	}
 	if !ok || run.Length < 0 || !fewShapes(calls) {
 		return t.setAside.add(&run.runKey)
@@ -146,7 +157,7 @@ func (t *tallying) countWaiting(ctx context.Context) error {
 }
 
 // foldSetAside reads together the runs that started together, since their spans lie together.
-func (s *store) foldSetAside(ctx context.Context, runs *spool[runKey], tallier *fold.Tallier) error {
+func (t *tallying) foldSetAside(ctx context.Context, runs *spool[runKey], final bool) error {
 	const mostSorted = 20 * pageRows
 	var held []runKey
 	left := runs.n
@@ -156,7 +167,7 @@ func (s *store) foldSetAside(ctx context.Context, runs *spool[runKey], tallier *
 		}
 		slices.SortFunc(held, func(a, b runKey) int { return cmp.Compare(a.Start, b.Start) })
 		for some := range slices.Chunk(held, pageRows) {
-			if err := s.foldRuns(ctx, some, tallier); err != nil {
+			if err := t.foldRuns(ctx, some, final); err != nil {
 				return err
 			}
 		}
@@ -165,18 +176,21 @@ func (s *store) foldSetAside(ctx context.Context, runs *spool[runKey], tallier *
 	})
 }
 
-func (s *store) foldRuns(ctx context.Context, runs []runKey, tallier *fold.Tallier) error {
-	h, err := s.newHeads(ctx)
+// foldRuns counts those of some runs that still pass the filter when they are read again.
+func (t *tallying) foldRuns(ctx context.Context, runs []runKey, final bool) error {
+	h, err := t.newHeads(ctx)
 	if err != nil {
 		return err
 	}
+	h.final = final
 	sent := h.sendTable([]string{"Id String", "Agent String", "Release String"}, len(runs), func(i int) []any {
 		return []any{runs[i].Run, runs[i].Agent, runs[i].Release}
 	})
 	h.ids.add("Run IN (SELECT Id FROM " + sent + ")")
-	columns := h.pickColumns()
+	columns, passes := h.pickColumns(), h.passes(t.filter)
 	var picks []pick
-	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, RunAgent, RunRelease) IN %s", columns, h.subquery(ctx), sent)
+	statement := fmt.Sprintf("SELECT %s FROM %s WHERE (RunId, RunAgent, RunRelease) IN %s AND %s",
+		columns, h.subquery(ctx), sent, passes)
 	err = eachAs(ctx, h.query, statement, func(p *pick) error {
 		picks = append(picks, *p)
 		return nil
@@ -184,5 +198,5 @@ func (s *store) foldRuns(ctx context.Context, runs []runKey, tallier *fold.Talli
 	if err != nil {
 		return err
 	}
-	return s.eachRun(ctx, picks, func(i int) { tallier.BeginRun(picks[i].head()) }, tallier.Add, tallier.EndRun)
+	return t.eachRun(ctx, picks, func(i int) { t.tallier.BeginRun(picks[i].head()) }, t.tallier.Add, t.tallier.EndRun)
 }

@@ -45,17 +45,24 @@ func TestASupersededRecordPassesNoFilter(t *testing.T) {
 	server := shared(t)
 	store := open(t, Options{URL: server.Native})
 	server.Query("SYSTEM STOP MERGES spans")
-	lost, final := batchOf("lost", "r"), batchOf("final", "r")
-	c := &lost.Calls[0]
-	c.Server, c.Source, c.Outcome, c.ErrorType = "node", telemetry.Suite, telemetry.TransportError, "no_reply"
-	final.Calls[0].Server = "shop"
-	must(t, store.Add(t.Context(), lost))
-	must(t, store.Add(t.Context(), final))
+	for lost, name := range []string{"first", "second"} { // one run's lost record comes first, and the other's last
+		batch := batchOf(name, "r", "s")
+		c := &batch.Calls[lost]
+		c.Server, c.Source, c.Outcome, c.ErrorType = "node", telemetry.Suite, telemetry.TransportError, "no_reply"
+		batch.Calls[1-lost].Server = "shop"
+		must(t, store.Add(t.Context(), batch))
+	}
 	for filter, want := range map[telemetry.Filter]int{
-		{}: 1, {Server: "node"}: 0, {Server: "shop"}: 1, {Source: telemetry.Suite}: 0, {Source: telemetry.Live}: 1,
+		{}: 2, {Server: "node"}: 0, {Server: "shop"}: 2, {Source: telemetry.Suite}: 0, {Source: telemetry.Live}: 2,
+		{Labels: telemetry.Labels{Release: "v1"}, Until: day}: 0, // a suite's runs pass any window
 	} {
 		tally, err := store.Tally(t.Context(), filter, telemetry.TallyPlan{})
 		must(t, err)
+		equal(t, fmt.Sprintf("runs, live runs and calls for %+v", filter),
+			[]int{int(tally.Runs), int(tally.Sources[telemetry.Live]), int(tally.Calls)}, []int{want, want, want})
+		if filter.Server == "" && filter.Source == "" {
+			continue
+		}
 		releases, err := store.Releases(t.Context(), filter)
 		must(t, err)
 		listed := 0
@@ -63,7 +70,6 @@ func TestASupersededRecordPassesNoFilter(t *testing.T) {
 			must(t, err)
 			listed++
 		}
-		equal(t, fmt.Sprintf("runs, calls, releases and listed runs of server %q, source %q", filter.Server, filter.Source),
-			[]int{int(tally.Runs), int(tally.Calls), len(releases), listed}, []int{want, want, want, want})
+		equal(t, fmt.Sprintf("releases and listed runs for %+v", filter), []int{len(releases), listed}, []int{want / 2, want})
 	}
 }
