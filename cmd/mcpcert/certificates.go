@@ -86,7 +86,7 @@ func pickCertificate(kept []telemetry.KeptCertificate, id string) (*certify.Cert
 
 func (c *certificatesCommand) list(kept []telemetry.KeptCertificate) error {
 	if len(kept) == 0 {
-		fmt.Fprintln(c.stderr, "No such certificate is kept; mcpcert certify makes one.")
+		fmt.Fprintln(c.stderr, "Found no certificate; mcpcert certify makes one.")
 		return nil
 	}
 	if c.format == formatText {

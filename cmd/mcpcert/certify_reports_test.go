@@ -53,7 +53,7 @@ func TestReportsAreCheckedBeforeAnyWork(t *testing.T) {
 			c.want(exitTrouble, says, append(command, flags...)...)
 		}
 	}
-	c.want(0, "No such certificate", "certificates")
+	c.want(0, "Found no certificate", "certificates")
 	if text, _ := os.ReadFile(kept); string(text) != "{}" {
 		t.Errorf("a file that was there now holds %q", text)
 	}

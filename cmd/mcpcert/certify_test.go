@@ -149,7 +149,7 @@ func TestImportedRunsPassOnlyForWhatIsOnRecord(t *testing.T) {
 
 func TestCertificatesAreKeptAndPrintedAgain(t *testing.T) {
 	c := newCertifier(t)
-	c.want(exitDone, "No such certificate", "certificates")
+	c.want(exitDone, "Found no certificate", "certificates")
 	c.want(exitTrouble, "no such certificate", "certificates", "latest")
 	c.record("shop", "v1", 3, telemetry.ToolError)
 	printed := c.want(exitFail, "", "certify")

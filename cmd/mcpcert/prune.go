@@ -48,7 +48,7 @@ func (a *app) prune(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(a.stderr, "Deleted %s; the retention is %s.\n", counted(deleted, "run"), keep)
+		fmt.Fprintf(a.stderr, "Deleted %s from more than %s ago.\n", counted(deleted, "run"), keep)
 	}
 	return nil
 }

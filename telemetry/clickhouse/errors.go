@@ -38,6 +38,7 @@ const (
 	codeUnknownUser      = 192
 	codeWrongPassword    = 193
 	codePasswordRequired = 194
+	codeProhibited       = 392
 	codeAccessDenied     = 497
 	codeNotAuthenticated = 516
 )
@@ -72,6 +73,8 @@ func (s *server) diagnose(doing action, err error) string {
 			return fmt.Sprintf("user %q may not change a query's settings; give its profile readonly = 2, not 1", user)
 		}
 		return fmt.Sprintf("user %q is read-only; use one that has %s on %s.*", user, doing.grants, s.database)
+	case codeProhibited:
+		return s.cause(err) + "; where ON CLUSTER is turned off, list the servers under cluster.nodes in the configuration"
 	case codeAccessDenied:
 		advice := fmt.Sprintf("GRANT %s ON `%s`.* TO `%s`", doing.grants, s.database, user)
 		if doing == creating {
