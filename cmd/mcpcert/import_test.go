@@ -102,7 +102,7 @@ func TestTheSummaryCountsWhatTheStoreWillHold(t *testing.T) {
 	i.want(0, "Imported 1 run of a 1, with 1 tool call.\n  1 call failed.\n  1 run came more than once", "", line)
 	i.want(0, "Warning: 1 run ended longer ago than the store's retention of 30d", "", line)
 	i.want(0, "Deleted 1 run", "", "prune")
-	i.want(0, "retention is 9000d", "", "prune --retention 9000d")
+	i.want(0, "more than 9000d ago", "", "prune --retention 9000d")
 	var stderr bytes.Buffer
 	run(t.Context(), strings.Fields(line+" --data data"), nil, &stderr, &stderr)
 	if strings.Contains(stderr.String(), "Warning") {

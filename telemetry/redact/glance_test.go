@@ -8,7 +8,8 @@ import (
 )
 
 func TestNothingIsFoundInAStringOfOnlyWords(t *testing.T) {
-	pieces := strings.Split(`key|API key|api|Key|token|from|rom|next|ext|per|pass|word|auth|or|sig|nature|cookie|s|secret|token |pwd `+
+	pieces := strings.Split(`key|API key|api|Key|token|from|rom|next|ext|per|pass|word|auth|or|sig|nature|cookie|s|secret`+
+		`|token |pwd `+
 		`| | | | is |is|is:|, |--|Bearer |: |=|?|&|"|'|<|>|%3D|*|-|_|.|é|😀|a1b2c3d4|\|\n|\f|\u0061|\u00e9`+"|\n|\f|\r|\t|\x01|"+
 		strings.Repeat("\x01", 40)+"|"+strings.Repeat(`\`, 99)+"|"+strings.Repeat("plain ", 70), "|")
 	random := rand.New(rand.NewPCG(1, 2))

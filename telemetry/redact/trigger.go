@@ -10,7 +10,7 @@ import (
 type trigger struct {
 	text    string // three bytes at least
 	anyCase bool
-	inKeys  bool // it is one of keyTriggers
+	inKeys  bool                    // it is one of keyTriggers
 	look    func(s *search, at int) // nil for one that only says that escapes may hide another
 	next    *trigger                // with the same hash
 }

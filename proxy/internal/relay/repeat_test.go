@@ -95,7 +95,7 @@ func TestARepeatedRequestIsReadAsNetHTTPReadsIt(t *testing.T) {
 		if err != nil {
 			return ""
 		}
-		return fmt.Sprintln(r.Method, r.URL, r.Proto, r.Host, r.Header, r.ContentLength, r.Close, body, r.Trailer)
+		return fmt.Sprintln(r.Method, r.URL, r.Proto, r.Host, r.Header, r.ContentLength, r.Close, string(body), r.Trailer)
 	}
 	agree(t, []string{"POST /a HTTP/1.1\r\nHost: a", "POST /b HTTP/1.1\r\nHost: a", "PUT /a HTTP/1.0"},
 		func(in *bufio.Reader) string { return show(http.ReadRequest(in)) },
@@ -120,7 +120,7 @@ func TestARepeatedResponseIsReadAsNetHTTPReadsIt(t *testing.T) {
 		if err != nil {
 			return ""
 		}
-		return fmt.Sprintln(r.Status, r.Proto, r.Header, r.ContentLength, r.Close, body, r.Trailer)
+		return fmt.Sprintln(r.Status, r.Proto, r.Header, r.ContentLength, r.Close, string(body), r.Trailer)
 	}
 	agree(t, []string{"HTTP/1.1 200 OK", "HTTP/1.1 200 OK", "HTTP/1.1 500 No", "HTTP/1.1 204 None", "HTTP/1.0 200 OK"},
 		func(in *bufio.Reader) string { return show(http.ReadResponse(in, post)) }, //nolint:bodyclose // show does
