@@ -15,7 +15,7 @@ type tool struct {
 	server  string
 	ref     string // what a suite calls it: its name, or server/name where two servers have that name
 	reads   bool
-	input   *schema
+	input   *inputSchema
 	meaning meaning
 	unfit   error // why no task can expect it
 }

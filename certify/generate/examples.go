@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
+	"github.com/mcpcert/mcpcert/internal/schema"
 )
 
 var (
@@ -37,7 +37,7 @@ func describedValues(f field) (values []any) {
 		if f.kind() != "string" {
 			value = decode([]byte(strings.Join(item[1:], "")))
 		}
-		if value != nil && f.takes(value) && toolschema.Modest(value) && value != "etc" && value != "..." {
+		if value != nil && f.takes(value) && schema.Modest(value) && value != "etc" && value != "..." {
 			values = append(values, value)
 		}
 		if last := strings.TrimSpace(item[0]); !strings.HasSuffix(last, ",") && !strings.HasSuffix(last, "or") {

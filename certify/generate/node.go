@@ -18,7 +18,7 @@ type node object
 const maxMerges = 50
 
 // flatten resolves part of the schema. Of several branches it takes one at random, or the first with no dice.
-func (s *schema) flatten(part any, dice *rand.Rand) node {
+func (s *inputSchema) flatten(part any, dice *rand.Rand) node {
 	flat, waiting := node{}, []any{part}
 	for merges := 0; len(waiting) > 0 && merges < maxMerges; merges++ {
 		keywords, _ := waiting[0].(object)
@@ -40,7 +40,7 @@ func (s *schema) flatten(part any, dice *rand.Rand) node {
 	return flat
 }
 
-func (s *schema) top() node { return s.flatten(s.root, nil) }
+func (s *inputSchema) top() node { return s.flatten(s.root, nil) }
 
 func chooseBranch(branches []any, dice *rand.Rand) any {
 	useful := slices.DeleteFunc(slices.Clone(branches), func(branch any) bool {
@@ -75,7 +75,7 @@ func (n node) merge(keywords object) {
 }
 
 // lookUp follows a JSON pointer within the schema.
-func (s *schema) lookUp(ref string) any {
+func (s *inputSchema) lookUp(ref string) any {
 	_, pointer, _ := strings.Cut(ref, "#")
 	pointer, _ = url.PathUnescape(pointer)
 	var at any = s.root

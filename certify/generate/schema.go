@@ -8,17 +8,18 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
+	"github.com/mcpcert/mcpcert/internal/schema"
 )
 
 const maxSchemaSize = 1 << 20
 
-// schema is a tool's inputSchema.
-type schema struct {
+// inputSchema is that of a tool.
+type inputSchema struct {
 	root     object
 	compiled *jsonschema.Schema
 }
 
-func readSchema(source json.RawMessage) (*schema, error) {
+func readSchema(source json.RawMessage) (*inputSchema, error) {
 	if len(source) == 0 || string(source) == "null" {
 		source = json.RawMessage("{}")
 	}
@@ -30,11 +31,11 @@ func readSchema(source json.RawMessage) (*schema, error) {
 		return nil, errors.New("it is not a JSON object")
 	}
 	compiled, err := toolschema.Compile(root)
-	return &schema{root, compiled}, err
+	return &inputSchema{root, compiled}, err
 }
 
-func (s *schema) validate(arguments object) error {
-	if !toolschema.Modest(arguments) {
+func (s *inputSchema) validate(arguments object) error {
+	if !schema.Modest(arguments) {
 		return toolschema.ErrImmodest
 	}
 	if err := s.compiled.Validate(arguments); err != nil {

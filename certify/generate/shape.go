@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
+	"github.com/mcpcert/mcpcert/internal/schema"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -37,7 +38,7 @@ func (g *generator) shape(s step) json.RawMessage {
 		return nil
 	}
 	compiled, err := toolschema.Compile(shape)
-	misses := func(output any) bool { return !toolschema.Modest(output) || compiled.Validate(output) != nil }
+	misses := func(output any) bool { return !schema.Modest(output) || compiled.Validate(output) != nil }
 	if err != nil || slices.ContainsFunc(outputs, misses) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
+	"github.com/mcpcert/mcpcert/internal/schema"
 )
 
 // A schema is a stranger's program. Past these limits it is not examined.
@@ -24,7 +25,7 @@ func decode(source json.RawMessage) (any, error) {
 		return nil, errTooLarge
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
-	if err == nil && !toolschema.Modest(document) {
+	if err == nil && !schema.Modest(document) {
 		err = errTooLarge
 	}
 	return document, err

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/mcpcert/mcpcert/certify/internal/toolschema"
+	"github.com/mcpcert/mcpcert/internal/schema"
 )
 
 // schemas are all that may describe one place in a tool's arguments. Which of them holds can hang on keys that a task
@@ -92,11 +93,11 @@ func (s schemas) item(place int) (under schemas) {
 
 // refusal says why none of the schemas takes a value, or is empty.
 func (s schemas) refusal(value any) (why string) {
-	if !toolschema.Modest(value) {
+	if !schema.Modest(value) {
 		return ""
 	}
-	for _, schema := range s {
-		err := schema.Validate(value)
+	for _, compiled := range s {
+		err := compiled.Validate(value)
 		if err == nil {
 			return ""
 		}

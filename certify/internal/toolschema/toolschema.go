@@ -21,16 +21,13 @@ const Location = "mcpcert:///schema"
 // MaxDepth is how deeply a value may nest.
 const MaxDepth = schema.MaxDepth
 
-// ErrImmodest is the error of a value that is not Modest.
+// ErrImmodest is the error of a value that is not schema.Modest.
 var ErrImmodest = errors.New("it nests too deeply, or a number in it is too large or too small to check")
-
-// Modest reports whether the validator can be given a value. The limits are the recorder's.
-func Modest(value any) bool { return schema.Modest(value) }
 
 // Compile tries older drafts too, which many servers write without saying so: a list under items, a boolean
 // exclusiveMinimum. A pattern that runs out of time matches nothing.
 func Compile(document any) (*jsonschema.Schema, error) {
-	if !Modest(document) {
+	if !schema.Modest(document) {
 		return nil, ErrImmodest
 	}
 	var first error
