@@ -11,7 +11,8 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry/redact"
 )
 
-// document is a call's arguments or its result. Only what a rule reads of it is made a value of CEL's.
+// document is a call's arguments or its result, or a part of those. Only what a rule reads of it is
+// made a value of CEL's.
 type document struct {
 	tree  jsontree.Node // has no kind if the text is not JSON
 	value ref.Val       // of the whole; nil until it is needed
@@ -68,24 +69,37 @@ func isHidden(s string) bool {
 	return strings.Contains(s, "[") && (strings.Contains(s, telemetry.Redacted) || redact.HasToken(s))
 }
 
+// onDemand converts a field or an item when a rule first reads it.
+type onDemand struct{ keys redact.Keys }
+
+func (o onDemand) NativeToValue(value any) ref.Val {
+	if part, ok := value.(*document); ok {
+		return part.whole(o.keys)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(value)
+}
+
+func partsOf(tree *jsontree.Node) []*document {
+	parts, room := make([]*document, len(tree.Kids)), make([]document, len(tree.Kids))
+	for i := range parts {
+		room[i].tree, parts[i] = tree.Kids[i], &room[i]
+	}
+	return parts
+}
+
 func convert(tree *jsontree.Node, keys redact.Keys) ref.Val {
 	switch kind := tree.Kind(); kind {
 	case jsontree.Object:
-		fields := make(map[ref.Val]ref.Val, len(tree.Kids))
-		for i := range tree.Kids {
-			kid := &tree.Kids[i]
-			if isHidden(kid.Key) {
+		fields := make(map[string]*document, len(tree.Kids))
+		for _, part := range partsOf(tree) {
+			if isHidden(part.tree.Key) {
 				return hiddenKey()
 			}
-			fields[types.String(kid.Key)] = convert(kid, keys)
+			fields[part.tree.Key] = part
 		}
-		return types.NewRefValMap(types.DefaultTypeAdapter, fields)
+		return types.NewMap(onDemand{keys}, fields)
 	case jsontree.Array:
-		items := make([]ref.Val, len(tree.Kids))
-		for i := range tree.Kids {
-			items[i] = convert(&tree.Kids[i], keys)
-		}
-		return types.NewRefValList(types.DefaultTypeAdapter, items)
+		return types.NewList(onDemand{keys}, partsOf(tree))
 	case jsontree.Number:
 		return parseNumber(tree.JSON)
 	case jsontree.String:
