@@ -39,6 +39,9 @@ type suspicions struct {
 }
 
 func (in *inspection) suspect() []Fault {
+	if !in.Whole(0) { // every heuristic needs the user's words
+		return nil
+	}
 	s := suspicions{inspection: in, reported: map[string]bool{}, prefixes: map[string]bool{}}
 	for i := range min(len(in.run.Calls), mostTraced) {
 		for _, v := range in.Arguments(i) {
