@@ -141,5 +141,5 @@ func (b *bundler) addToRun(arrived *arrival) error {
 			return err
 		}
 	}
-	return nil
+	return b.settleSources(outline)
 }

@@ -68,6 +68,10 @@ func (e Extent) with(other Extent) Extent {
 	return e
 }
 
+func (e *Extent) disputes(other *Extent) bool {
+	return e.Source != other.Source && e.First.ToolCall && !e.First.before(other.First) && !other.First.before(e.First)
+}
+
 // earlier returns the earlier of the times that are not zero.
 func earlier(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {

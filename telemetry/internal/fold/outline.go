@@ -17,6 +17,8 @@ type Outline struct {
 	ID string
 	Common
 	Parts map[Owner]Part
+	// Disputed says that two records of a first call have named two sources. Only a store has both to compare.
+	Disputed bool
 }
 
 // Common is what holds for every run of an id.
@@ -75,10 +77,11 @@ func (o *Outline) Add(call *telemetry.Call) {
 	}
 	owner := o.Owner(Owner{call.Agent, call.Release})
 	part := o.Parts[owner]
-	if imported {
-		part.Imported = part.Imported.with(extentOf(call))
+	if extent := extentOf(call); imported {
+		part.Imported = part.Imported.with(extent)
 	} else {
-		part.Recorded = part.Recorded.with(extentOf(call))
+		o.Disputed = o.Disputed || part.Recorded.disputes(&extent)
+		part.Recorded = part.Recorded.with(extent)
 	}
 	if o.Parts == nil {
 		o.Parts = map[Owner]Part{}

@@ -120,6 +120,25 @@ func realEndWins(f *fixture) {
 	f.equal("failures", f.tallyAll().Failed, telemetry.Share{N: 2, Squares: 4})
 }
 
+// A stand-in cannot know that a mock was to answer.
+func bestRecordGivesTheSource(f *fixture) {
+	records := func(run string) (standIn, end telemetry.Call) {
+		end = f.call(run, 1, "a", source(telemetry.Mock))
+		standIn = end
+		standIn.Source, standIn.Outcome = telemetry.Live, telemetry.TransportError
+		return standIn, end
+	}
+	standIn1, end1 := records("r1")
+	standIn2, end2 := records("r2")
+	standIn3, end3 := records("r3")
+	f.add(standIn1, end2, standIn3, end3)
+	f.add(end1, standIn2)
+	f.equal("sources", list(f.runs(telemetry.RunQuery{}), func(r telemetry.Run) string { return string(r.Source) }),
+		"mock mock mock")
+	f.equal("counted", f.tallyAll().Sources, map[telemetry.Source]int64{telemetry.Mock: 3})
+	f.equal("picked", ids(f.runs(telemetry.RunQuery{Filter: telemetry.Filter{Source: telemetry.Mock}})), "r1 r2 r3")
+}
+
 // addMixture adds three runs whose calls interleave, each call to a tool named by a letter in order of time.
 func addMixture(f *fixture) {
 	traced := func(c *telemetry.Call) { c.TraceID = trace.TraceID{7} }

@@ -29,6 +29,7 @@ func Run(t *testing.T, open Opener) {
 		"a batch and a span count once":          takenOnce,
 		"a batch is taken whole or not at all":   wholeOrNothing,
 		"a real end beats a stand-in":            realEndWins,
+		"the best record gives a run its source": bestRecordGivesTheSource,
 		"calls are picked":                       callsArePicked,
 		"runs are picked":                        runsArePicked,
 		"a window takes whole runs":              windowTakesWholeRuns,
