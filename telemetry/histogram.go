@@ -20,7 +20,7 @@ type Histogram struct {
 // Bucket rounds d up to three significant digits.
 func Bucket(d time.Duration) time.Duration {
 	unit := time.Duration(1)
-	for d/unit >= 1000 {
+	for thousands := d / 1000; unit <= thousands; {
 		unit *= 10
 	}
 	return (d + unit - 1) / unit * unit

@@ -72,6 +72,8 @@ type RunQuery struct {
 	Sample float64
 	// Gradable keeps only the runs that have a task, an object or another note.
 	Gradable bool
+	// Untasked keeps only the runs that have no task.
+	Untasked bool
 	// SkipResults leaves each call's Result empty and marked as cut, for a reader that does not need it.
 	SkipResults bool
 	// ResultBytes, unless 0, lets a store skip a run's results once it has read so many bytes of them, but for those of

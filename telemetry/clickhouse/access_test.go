@@ -179,3 +179,9 @@ func TestClusterSettingsAreChecked(t *testing.T) {
 		advises(t, cluster.Validate(), want)
 	}
 }
+
+func TestWhereOnClusterIsRefusedTheErrorNamesTheNodes(t *testing.T) {
+	t.Parallel()
+	_, err := Open(t.Context(), Options{URL: shared(t).Native, Cluster: Cluster{Name: testenv.ClickHouseCluster}})
+	says(t, err, "DDL queries are disabled", "list the servers under cluster.nodes")
+}

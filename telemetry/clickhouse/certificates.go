@@ -52,12 +52,13 @@ func (l layout) citedRuns() string {
 // shieldCited replaces the spans of cited runs with copies that the TTL passes over. It takes those of every
 // certificate, and so catches up with spans that came late, and with a process that died halfway.
 func (s *store) shieldCited(ctx context.Context) error {
-	// Looking for the runs first spares the server the payloads of those that are shielded already.
-	unshielded := fmt.Sprintf(`SELECT Run FROM %s FINAL PREWHERE Run GLOBAL IN (%s) WHERE NOT Kept`,
-		s.table("spans"), s.citedRuns())
+	// Looking for the runs first spares the server the payloads of those that are shielded already. FINAL would read
+	// far more, and a superseded record's copy is superseded too.
+	unshielded := fmt.Sprintf(`SELECT Run FROM %s WHERE Run GLOBAL IN (%s)
+		GROUP BY %s HAVING NOT argMax(Kept, Version)`, s.table("spans"), s.citedRuns(), spanKey)
 	return s.conn.Exec(ch.Context(ctx, ch.WithSettings(writeSettings())), fmt.Sprintf(`INSERT INTO %s
 		SELECT * REPLACE (true AS Kept, bitOr(Version, 1) AS Version) FROM (
-			SELECT * FROM %[1]s FINAL PREWHERE Run GLOBAL IN (%s) WHERE NOT Kept)`, s.table("spans"), unshielded))
+			SELECT * FROM %[1]s PREWHERE Run GLOBAL IN (%s) WHERE NOT Kept)`, s.table("spans"), unshielded))
 }
 
 func (s *store) Certificates(ctx context.Context, agent, release string, limit int) ([]telemetry.KeptCertificate, error) {

@@ -15,13 +15,16 @@ import (
 type gathered struct {
 	runKey
 	Task      string `ch:"RunTask"`
-	Source    string `ch:"RunSource"`
 	Fallbacks uint8  `ch:"RunFallbacks"`
 	Duration  int64  `ch:"RunDuration"`
 	Timed     bool   `ch:"DurationGiven"`
 	Imported  bool
-	Length    int64  // how many calls it has, or -1 if numbers cannot count it, and only one is sent
-	Packed    string // some of them: a long run comes in several rows, so that a block of rows stays small
+
+	StatedStart  *int64 // nil if its first call tells
+	StatedSource string // for a run with no call
+
+	Length int64  // how many calls it has; negative if numbers cannot count them
+	Packed string // some of them: a long run comes in several rows, so that a block of rows stays small
 }
 
 // runKey names a run, and says when it started.
@@ -29,14 +32,14 @@ type runKey struct {
 	Run     string `ch:"RunId"`
 	Agent   string `ch:"RunAgent"`
 	Release string `ch:"RunRelease"`
-	Start   int64  `ch:"RunStart"`
+	Start   int64
 }
 
 const (
 	plainShape  = "toUInt64(Shape)"
 	longestRun  = 1_000_000 // the most calls of one run that the server gathers
 	callsARow   = 128
-	rowsABlock  = 4096
+	rowsABlock  = 2048
 	packedBytes = 32
 )
 
@@ -66,20 +69,25 @@ func gatheredCalls(shape string) string {
 // gather returns the statement that gathers the runs of a filter. FINAL is slow, so unless the filter needs it, a span
 // that was sent twice may come twice.
 func (h *heads) gather(ctx context.Context, filter *telemetry.Filter, plan *telemetry.TallyPlan) string {
+	h.lookForTasks(ctx)
 	passes := h.runsOf(filter)
 	h.aggregate("Calls", gatheredCalls(shapeUnder(plan)))
 	h.blockRows = rowsABlock
-	head := "RunStart, RunSource, RunDuration, DurationGiven, toBool(CountedImport != 0) AS Imported, "
-	if h.plain { // the calls tell all that
-		head = ""
+	columns := "RunId, RunFallbacks" // each costs the driver more than a call does
+	if !h.taskless {
+		columns += ", RunTask"
+	}
+	if filter.Agent == "" || filter.Release == "" {
+		columns += ", RunAgent, RunRelease"
+	}
+	if !h.plain {
+		columns += `, StatedStart, StatedSource, RunDuration, DurationGiven, toBool(CountedImport != 0) AS Imported`
 	}
 	return fmt.Sprintf(`SELECT * EXCEPT Calls, reinterpretAsString(Some) AS Packed FROM (
-			SELECT RunId, RunAgent, RunRelease, RunTask, RunFallbacks, %s
-				if(Chained OR length(Calls) = %d, -1, toInt64(length(Calls))) AS Length, Calls
+			SELECT %s, if(Chained OR length(Calls) = %d, -1, 1) * toInt64(length(Calls)) AS Length, Calls
 			FROM %s WHERE %s
-		) LEFT ARRAY JOIN arraySplit((call, n) -> n %% %d = 0,
-			arraySlice(Calls, 1, abs(Length)), range(abs(Length))) AS Some`,
-		head, longestRun, h.subquery(ctx), passes, callsARow)
+		) LEFT ARRAY JOIN arraySplit((call, n) -> n %% %d = 1, Calls, arrayEnumerate(Calls)) AS Some`,
+		columns, longestRun, h.subquery(ctx), passes, callsARow)
 }
 
 // unpack appends the calls of a row.

@@ -36,6 +36,7 @@ type heads struct {
 	aggregates []string   // more columns, over a head's requests
 	final      bool       // only the best record of a span that was sent twice may count
 	plain      bool       // no run has anything but recorded requests
+	taskless   bool       // and none has a task
 }
 
 // newHeads first looks whether any run has a note or an import. Most of the work is for those.
@@ -45,6 +46,11 @@ func (s *store) newHeads(ctx context.Context) (*heads, error) {
 		h.plain = false
 		return nil
 	})
+}
+
+// lookForTasks is worth its search before a query that asks for the task of every run.
+func (h *heads) lookForTasks(ctx context.Context) {
+	h.taskless = h.plain && !h.anySpan(ctx, "Task != ''")
 }
 
 func (h *heads) anySpan(ctx context.Context, condition string) bool {
@@ -182,9 +188,13 @@ func (h *heads) fill(template string, ids conditions) string {
 	if h.final {
 		final = "FINAL"
 	}
+	aggregates := append([]string{extent}, h.aggregates...)
+	if h.taskless { // it is the dearest part
+		aggregates[0] = strings.Replace(extent, firstTask, "''", 1)
+	}
 	return strings.NewReplacer(
 		"$spans", h.table("spans"), "$final", final, "$ids", ids.String(), "$owners", h.owners.String(),
-		"$claimed", h.claimed.String(), "$aggregates", strings.Join(append([]string{extent}, h.aggregates...), ", "),
+		"$claimed", h.claimed.String(), "$aggregates", strings.Join(aggregates, ", "),
 	).Replace(template)
 }
 

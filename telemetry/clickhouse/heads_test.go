@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
 )
 
 // relabelled has runs whose objects give an agent, a release, both or neither, once or twice. One task is common, and
@@ -55,6 +56,18 @@ func TestRunsThatNeedNoJoinArePickedAsInSQLite(t *testing.T) {
 		}
 		equal(t, fmt.Sprintf("runs for %+v", query), picked(store, query), want)
 	}
+}
+
+func TestAnObjectAloneIsNotTakenForARunOfTheSameHash(t *testing.T) {
+	t.Parallel()
+	const called, alone = "r0303709", "CrKzkdbE"
+	equal(t, "the half hash", fold.Hash(alone)/2, fold.Hash(called)/2)
+	store, batch := openNew(t), batchOf("b", called)
+	object := telemetry.Note{Span: batch.Calls[0].Span, Kind: telemetry.NoteRun, Body: json.RawMessage(`{}`)}
+	object.Run, object.Start = alone, day.Add(time.Second)
+	batch.Notes = append(batch.Notes, object)
+	must(t, store.Add(t.Context(), batch))
+	equal(t, "runs", runsIn(t, store), []string{called, alone})
 }
 
 // An insert writes into the buffers of the one before it.

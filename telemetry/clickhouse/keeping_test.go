@@ -55,6 +55,20 @@ func TestTheTTLSparesCertificatesAndTheirRuns(t *testing.T) {
 	equal(t, "certificates", len(kept), 2)
 }
 
+func TestTheBestRecordOfACitedSpanIsShielded(t *testing.T) {
+	t.Parallel()
+	server := shared(t)
+	store, standIn := open(t, Options{URL: server.Native}), batchOf("stand-in", "cited")
+	server.Query("SYSTEM STOP MERGES spans")
+	standIn.Calls[0].Outcome = telemetry.TransportError
+	for i, batch := range []*telemetry.Batch{standIn, batchOf("its real end", "cited"), {}} {
+		must(t, store.Add(t.Context(), batch))
+		must(t, store.KeepCertificate(t.Context(), telemetry.KeptCertificate{ID: fmt.Sprint(i), Runs: []string{"cited"}}))
+	}
+	equal(t, "the span", server.Query("SELECT Outcome, Kept FROM spans FINAL"), "ok\ttrue")
+	equal(t, "inserts: two records and their copies", server.Query("SELECT uniqExact(_part) FROM spans"), "4")
+}
+
 func TestRetentionChangesOnlyWhenItIsGiven(t *testing.T) {
 	t.Parallel()
 	server := shared(t)

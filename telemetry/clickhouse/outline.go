@@ -7,14 +7,17 @@ import (
 )
 
 // This file is fold.Outline in SQL: three templates for heads, with the same columns in the same order. The more a
-// template may assume of a run's spans, the quicker it is.
+// template may assume of a run's spans, the quicker it is. StatedStart and StatedSource are for a tally, which has
+// a run's calls: they are RunStart and RunSource, or else empty where the first call tells those.
 
 // extent is fold.Extent, of one owner's requests. Own marks those among the rows.
 const extent = `max(ToolCall) AS Called, argMinIf(Source, Place, Own) AS FirstSource,
-	argMinIf(Task, Place, Task != '' AND Record != 'note') AS FirstTask, groupBitOr(Fallbacks) AS AnyFallbacks,
+	` + firstTask + ` AS FirstTask, groupBitOr(Fallbacks) AS AnyFallbacks,
 	minOrNullIf(` + at + `, ToolCall AND Dated) AS FirstCall, minOrNullIf(` + at + `, Dated AND Own) AS FirstRequest,
 	minIf(` + at + `, Own) AS SpansFrom, maxIf(` + at + `, Own) AS SpansTo,
 	toBool(max(ToolCall AND (Outcome = 'continued' OR Method != 'tools/call'))) AS Chained`
+
+const firstTask = "argMinIf(Task, Place, Task != '' AND Record != 'note')"
 
 // plainHeads is what anyHeads comes to where there are only recorded requests.
 var plainHeads = fmt.Sprintf(`(
@@ -24,26 +27,23 @@ var plainHeads = fmt.Sprintf(`(
 		false AS AgentGiven, false AS ReleaseGiven,
 		AnyFallbacks AS RunFallbacks, coalesce(FirstCall, FirstRequest, toInt64(%d)) AS RunStart,
 		false AS DurationGiven, toInt64(0) AS RunDuration,
-		toInt64(0) AS CountedImport, false AS Annotated, toInt64(0) AS NotesFrom, toInt64(0) AS NotesTo, 0 AS NotesSize
+		toInt64(0) AS CountedImport, false AS Annotated, toInt64(0) AS NotesFrom, toInt64(0) AS NotesTo, 0 AS NotesSize,
+		CAST(NULL AS Nullable(Int64)) AS StatedStart, '' AS StatedSource
 	FROM $spans $final WHERE Record = 'request' AND $ids AND $owners GROUP BY Run, Agent, Release)`, int64(noTime))
 
 // tangledIDs selects the ids that soleHeads would get wrong: those with an import, with an object that was recorded
 // again or that Place cannot order, or with an object and either no tool call or requests of several owners.
-// It tells ids apart by their hashes, and lists all that have a tangled one.
 const tangledIDs = `
-	SELECT Run FROM $spans WHERE Record = 'imported' AND $ids GROUP BY Run
-	UNION ALL
-	SELECT Run FROM $spans WHERE ` + isObject + ` AND $ids AND ` + halfHash + ` GLOBAL IN (
-		SELECT hash FROM (
-			SELECT ` + halfHash + ` AS hash, 0 AS owners,
-				max(ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0 AS odd
-			FROM $spans WHERE ` + isObject + ` AND $ids GROUP BY hash, toUInt64(Place)
-			UNION ALL
-			SELECT ` + halfHash + ` AS hash, 1, NOT max(ToolCall) FROM $spans WHERE Record = 'request' AND $ids
-				AND hash GLOBAL IN (SELECT ` + halfHash + ` FROM $spans WHERE ` + isObject + `)
-			GROUP BY hash, Agent, Release
-		) GROUP BY hash HAVING max(odd) OR sum(owners) != 1
-	) GROUP BY Run`
+	SELECT Run FROM (
+		SELECT Run, 0 AS owners,
+			max(Record = 'imported' OR ObjectImported) OR min(` + at + `) != max(` + at + `) OR min(` + at + `) <= 0 AS odd
+		FROM $spans WHERE (Record = 'imported' OR ` + isObject + `) AND $ids
+		GROUP BY Run, if(Record = 'imported', 0, toUInt64(Place))
+		UNION ALL
+		SELECT Run, 1, NOT max(ToolCall) FROM $spans WHERE Record = 'request' AND $ids
+			AND ` + halfHash + ` GLOBAL IN (SELECT ` + halfHash + ` FROM $spans WHERE ` + isObject + `)
+		GROUP BY Run, Agent, Release
+	) GROUP BY Run HAVING max(odd) OR sum(owners) != 1`
 
 // soleHeads is what anyHeads comes to for an id that is not tangled. No object unites its runs, so its requests are
 // grouped as in plainHeads, and only then meet its notes.
@@ -56,7 +56,8 @@ var soleHeads = fmt.Sprintf(`(
 		coalesce(givenTime, FirstCall, firstRecorded, FirstRequest, toInt64(%d)) AS RunStart,
 		toBool(givenDuration IS NOT NULL) AS DurationGiven, ifNull(givenDuration, 0) AS RunDuration,
 		toInt64(0) AS CountedImport, described OR arrayExists(owner -> `+ownsNote+`, ownersOfNotes) AS Annotated,
-		firstNote AS NotesFrom, lastNote AS NotesTo, sizeOfNotes AS NotesSize
+		firstNote AS NotesFrom, lastNote AS NotesTo, sizeOfNotes AS NotesSize,
+		givenTime AS StatedStart, '' AS StatedSource
 	FROM (
 		WITH Record = 'request' AS Own
 		SELECT Run AS Id, Agent AS ownAgent, Release AS ownRelease, $aggregates
@@ -91,7 +92,8 @@ var anyHeads = fmt.Sprintf(`(
 		toBool(any(givenDuration) IS NOT NULL) AS DurationGiven, ifNull(any(givenDuration), 0) AS RunDuration,
 		any(countedImport) AS CountedImport,
 		any(described) OR arrayExists(owner -> `+ownsNote+`, any(ownersOfNotes)) AS Annotated,
-		any(firstNote) AS NotesFrom, any(lastNote) AS NotesTo, any(sizeOfNotes) AS NotesSize
+		any(firstNote) AS NotesFrom, any(lastNote) AS NotesTo, any(sizeOfNotes) AS NotesSize,
+		toNullable(RunStart) AS StatedStart, RunSource AS StatedSource
 	FROM $spans AS spans $final GLOBAL LEFT JOIN (%s) AS common ON spans.Run = common.Id
 	WHERE (Record != 'note' OR Kind = 'run') AND $ids AND $owners
 		AND (Record = 'request' OR if(Record = 'imported', ImportedAt = countedImport, alone))

@@ -107,9 +107,12 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 	if len(query.IDs) > 0 {
 		h.ids.add("Run IN " + h.sendList(query.IDs))
 	}
+	if query.Untasked {
+		where.add("RunTask = ''")
+	}
 	if query.Gradable {
 		where.add("RunTask != '' OR Annotated")
-		if h.plain && !h.anySpan(ctx, "Task != ''") {
+		if h.lookForTasks(ctx); h.taskless {
 			h.ids.add("false")
 		} else if !sampled(query) {
 			h.ids.add(h.hasRareSpan(ctx, "Task != '' OR Record = 'note'"))
@@ -127,27 +130,28 @@ func (h *heads) candidates(ctx context.Context, query *telemetry.RunQuery, since
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s", columns, h.subquery(ctx), filtered, where)
 	}
 	under := h.number(int64(query.Sample * math.MaxInt64))
-	h.narrowToSample(ctx, under, filtered)
 	where.add("intDiv(Hash, 2) < " + under + " OR RunTask != '' AND Hash = LowestHash")
 	return fmt.Sprintf(`SELECT %s FROM (
 		SELECT *, xxHash64(RunId) AS Hash, min(Hash) OVER (PARTITION BY RunTask) AS LowestHash FROM %s WHERE %s
-	) WHERE %s`, columns, h.subquery(ctx), filtered, where)
+	) WHERE %s`, columns, h.narrowToSample(ctx, under, filtered, query.Untasked), filtered, where)
 }
 
-// narrowToSample keeps the ids whose hash is under a limit. A task with a run among those has its lowest hash there
-// too, so only the other tasks' runs are needed besides.
-func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions) {
+// narrowToSample returns the heads of the ids whose hash is under a limit. A task with a run among those has its lowest
+// hash there too, so only the other tasks' runs are needed besides.
+func (h *heads) narrowToSample(ctx context.Context, under string, filtered conditions, untasked bool) string {
 	const mostTasks = 50_000 // leaving some out costs only time
 	h.ids = append(conditions{halfHash + " < " + under}, h.ids...)
-	others := "Task != ''"
-	if !h.anySpan(ctx, others) {
-		return
+	low, others := h.subquery(ctx), "Task != ''"
+	if untasked || h.taskless || !h.anySpan(ctx, others) {
+		return low
 	}
 	others += " AND Task NOT IN " + h.sendList(h.strings(ctx,
-		fmt.Sprintf("SELECT DISTINCT toString(RunTask) FROM %s WHERE %s LIMIT %d", h.subquery(ctx), filtered, mostTasks)))
-	if h.anySpan(ctx, others) {
-		h.ids[0] += " OR " + h.hasRareSpan(ctx, others)
+		fmt.Sprintf("SELECT DISTINCT toString(RunTask) FROM %s WHERE %s LIMIT %d", low, filtered, mostTasks)))
+	if !h.anySpan(ctx, others) {
+		return low
 	}
+	h.ids[0] += " OR " + h.hasRareSpan(ctx, others)
+	return h.subquery(ctx)
 }
 
 // confirm runs a statement for candidates, and visits those that the query picks.

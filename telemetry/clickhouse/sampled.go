@@ -16,7 +16,7 @@ import (
 
 // A sample's runs lie all over the table, so to read their calls is to decompress everyone's. The column Sampled holds
 // a copy of the calls of the runs with the lowest hashes, which a small sample is drawn from, and nothing for the rest.
-// What it holds must never change under this name.
+// What it holds must never change under this name. A sample decompresses all of it, which LZ4 does the quicker.
 
 const sampledUnder = 1 << 60 // a sixteenth of all hashes
 
@@ -35,7 +35,7 @@ func sampledColumn() string {
 	}
 	// Unlike an if, the array spares the other rows the work whatever the server's settings.
 	return fmt.Sprintf(`Sampled String MATERIALIZED arrayMap(
-		n -> formatRowNoNewline('RowBinary', %s), range(toUInt8(ToolCall AND xxHash64(Run) < %d)))[1] CODEC(ZSTD(1))`,
+		n -> formatRowNoNewline('RowBinary', %s), range(toUInt8(ToolCall AND xxHash64(Run) < %d)))[1] CODEC(LZ4)`,
 		strings.Join(fields, ", "), uint64(sampledUnder))
 }
 
@@ -58,6 +58,7 @@ func (s *store) readSampled(ctx context.Context, picks []pick) ([][]*sampledLeg,
 		ids[i], withID[picks[i].Run] = picks[i].Run, append(withID[picks[i].Run], i)
 	}
 	q := s.newQuery()
+	q.blockRows = pageRows // the driver copies a block several times over, which is quicker within a cache
 	statement := fmt.Sprintf("SELECT Sampled FROM %s PREWHERE Run IN %s WHERE ToolCall AND %s",
 		s.table("spans"), q.sendList(ids), q.amongRequestsOf(picks))
 	var leg sampledLeg

@@ -70,6 +70,9 @@ func (l layout) createView(name, query string) string {
 // The journal lets go of a batch when its insert is acknowledged.
 const durable = "SETTINGS fsync_after_insert = 1, fsync_part_directory = 1"
 
+// spanKey is what the records of one span have in common.
+const spanKey = "Record, Kind, Timestamp, Run, ImportedAt, Position, SpanId"
+
 func firstFormat(l layout, retention time.Duration, shortcuts bool) []string {
 	columns := spanColumns
 	settings := durable + ", non_replicated_deduplication_window = 1000, materialize_ttl_recalculate_only = 1"
@@ -79,7 +82,7 @@ func firstFormat(l layout, retention time.Duration, shortcuts bool) []string {
 	}
 	// In order of time, a fleet's parts hardly overlap, which makes FINAL cheap.
 	spans := l.createTable("spans", columns, `PARTITION BY toYYYYMMDD(Timestamp)
-		PRIMARY KEY (Record, Kind, Timestamp) ORDER BY (Record, Kind, Timestamp, Run, ImportedAt, Position, SpanId) `+
+		PRIMARY KEY (Record, Kind, Timestamp) ORDER BY (`+spanKey+`) `+
 		ttl(retention)+" "+settings, "Run")
 	certificates := l.createTable("certificates", certificateColumns, "ORDER BY Id "+durable, "Id")
 	return append(append(spans, certificates...), l.createView("tool_calls", l.toolCalls()))

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
 )
 
 var errChanged = errors.New("calls were deleted while they were being counted; try again")
@@ -26,16 +28,15 @@ func fewShapes(calls []briefCall) bool {
 	return len(shapes) <= mostShapes
 }
 
-// learnShapes shows a counter a call of each shape that some runs have, and it does not know.
-func (s *store) learnShapes(ctx context.Context, c *counter, runs []briefRun) error {
-	if len(c.shapes) > mostShapes {
-		c.drain()
-		clear(c.shapes)
+// learnShapes looks up a call of each shape that the waiting runs have, and that is not known.
+func (t *tallying) learnShapes(ctx context.Context) error {
+	if len(t.shapes) > mostShapes {
+		clear(t.shapes)
 	}
 	unknown, from := map[uint64]bool{}, int64(math.MaxInt64)
-	for _, run := range runs {
+	for _, run := range t.waiting {
 		for _, call := range run.calls {
-			if c.shapes[call.shape] == nil {
+			if t.shapes[call.shape] == nil {
 				unknown[call.shape], from = true, min(from, call.start)
 			}
 		}
@@ -43,7 +44,7 @@ func (s *store) learnShapes(ctx context.Context, c *counter, runs []briefRun) er
 	if len(unknown) == 0 {
 		return nil
 	}
-	q, shapes := s.newQuery(), slices.Collect(maps.Keys(unknown))
+	q, shapes := t.newQuery(), slices.Collect(maps.Keys(unknown))
 	where := conditions{"Record != 'note' AND Kind = '' AND Key IN " +
 		q.sendTable([]string{"Key UInt64"}, len(shapes), func(i int) []any { return []any{shapes[i]} })}
 	if from != 0 {
@@ -51,14 +52,14 @@ func (s *store) learnShapes(ctx context.Context, c *counter, runs []briefRun) er
 	}
 	statement := fmt.Sprintf(`SELECT %s AS Key, Server, Tool, Source, Outcome, Signature, Error, Expected, Timed,
 			KnownTool, ValidArguments, ValidResult, ReadOnly
-		FROM %s WHERE %s LIMIT 1 BY Key LIMIT %s`, shapeUnder(c.plan), s.table("spans"), where, q.number(int64(len(shapes))))
+		FROM %s WHERE %s LIMIT 1 BY Key LIMIT %s`, shapeUnder(t.plan), t.table("spans"), where, q.number(int64(len(shapes))))
 	type example struct {
 		legRow
 		Key uint64
 	}
 	err := eachAs(ctx, q, statement, func(row *example) error {
 		call, err := row.leg()
-		c.learn(row.Key, &call)
+		t.shapes[row.Key] = &fold.Shape{Call: &call}
 		delete(unknown, row.Key)
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
@@ -42,8 +43,9 @@ func (s *store) Tally(ctx context.Context, filter telemetry.Filter, plan telemet
 // tallying is a tally under way.
 type tallying struct {
 	*store
-	*counter
-	plain        bool                   // a run's start and source are its first call's, and are not sent
+	plan         *telemetry.TallyPlan
+	tallier      *fold.Tallier
+	shapes       map[uint64]*fold.Shape
 	begun        map[runKey][]briefCall // of long runs, until all have come
 	waiting      []briefRun             // for their shapes to be looked up, which is done for many at once
 	waitingBytes int
@@ -52,7 +54,7 @@ type tallying struct {
 	filter       *telemetry.Filter
 
 	calls []briefCall // buffers
-	likes []*likeCalls
+	likes []*fold.Shape
 }
 
 type briefRun struct {
@@ -66,7 +68,8 @@ func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *teleme
 		return nil, err
 	}
 	t := tallying{
-		store: s, counter: newCounter(plan, f.Server), plain: h.plain, begun: map[runKey][]briefCall{}, filter: f,
+		store: s, filter: f, plan: plan, tallier: fold.NewTallier(*plan, f.Server),
+		shapes: map[uint64]*fold.Shape{}, begun: map[runKey][]briefCall{},
 	}
 	defer t.setAside.clear()
 	defer t.doubtful.clear()
@@ -75,7 +78,6 @@ func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *teleme
 		err = t.countWaiting(ctx)
 	}
 	if err == nil {
-		t.drain()
 		err = t.foldSetAside(ctx, &t.setAside, false)
 	}
 	if err == nil {
@@ -85,12 +87,14 @@ func (s *store) countRuns(ctx context.Context, f *telemetry.Filter, plan *teleme
 }
 
 func (t *tallying) takeRow(ctx context.Context, row *gathered) error {
-	if row.Length <= callsARow {
+	row.Agent, row.Release = cmp.Or(row.Agent, t.filter.Agent), cmp.Or(row.Release, t.filter.Release)
+	length := max(row.Length, -row.Length)
+	if length <= callsARow {
 		t.calls = row.unpack(t.calls[:0])
 		return t.takeRun(ctx, row, t.calls)
 	}
 	calls := row.unpack(t.begun[row.runKey])
-	if t.begun[row.runKey] = calls; int64(len(calls)) < row.Length {
+	if t.begun[row.runKey] = calls; int64(len(calls)) < length {
 		return nil
 	}
 	delete(t.begun, row.runKey)
@@ -103,7 +107,9 @@ func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall
 	if !ok {
 		return t.doubtful.add(&run.runKey)
 	}
-	if t.plain {
+	if run.StatedStart != nil {
+		run.Start = *run.StatedStart
+	} else {
 		run.Start, ok = calls[0].start, calls[0].start != 0
 	}
 	if !ok || run.Length < 0 || !fewShapes(calls) {
@@ -111,7 +117,8 @@ func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall
 	}
 	unknown := t.findShapes(calls)
 	if unknown == 0 {
-		return t.count(run, calls)
+		t.count(run, calls)
+		return nil
 	}
 	t.waiting = append(t.waiting, briefRun{*run, slices.Clone(calls)})
 	if t.waitingBytes += rowBytes/4 + len(calls)*packedBytes + unknown*rowBytes; t.waitingBytes < mostWaiting {
@@ -133,24 +140,41 @@ func (t *tallying) findShapes(calls []briefCall) (unknown int) {
 }
 
 // count takes the run whose shapes are in t.likes.
-func (t *tallying) count(run *gathered, calls []briefCall) error {
-	if t.plain {
-		run.Source = string(t.likes[0].Source)
+func (t *tallying) count(run *gathered, calls []briefCall) {
+	head := fold.Head{
+		Labels: telemetry.Labels{Run: run.Run, Task: run.Task}, Source: telemetry.Source(run.StatedSource),
+		Fallbacks: telemetry.Fallbacks(run.Fallbacks), Start: startOf(run.Start),
+		Duration: time.Duration(run.Duration), Timed: run.Timed,
 	}
-	for _, like := range t.likes {
-		if string(like.Source) != run.Source {
-			return t.setAside.add(&run.runKey)
+	if len(calls) > 0 {
+		if head.Source = t.likes[0].Source; !head.Timed {
+			head.Duration, head.Timed = durationOf(calls, t.likes)
 		}
 	}
-	t.counter.add(run, calls, t.likes)
-	return nil
+	t.tallier.BeginRun(&head)
+	for i, like := range t.likes {
+		t.tallier.AddShape(like, time.Duration(calls[i].duration))
+	}
+	t.tallier.EndRun()
+}
+
+// durationOf is the time from the start of a run's first call to the end of its last, if all were timed.
+func durationOf(calls []briefCall, likes []*fold.Shape) (_ time.Duration, timed bool) {
+	var end int64
+	for i, call := range calls {
+		if !likes[i].Timed || call.start == 0 {
+			return 0, false
+		}
+		end = max(end, call.start+call.duration)
+	}
+	return time.Duration(end - calls[0].start), true
 }
 
 func (t *tallying) countWaiting(ctx context.Context) error {
-	err := t.learnShapes(ctx, t.counter, t.waiting)
+	err := t.learnShapes(ctx)
 	for i := 0; i < len(t.waiting) && err == nil; i++ {
 		t.findShapes(t.waiting[i].calls)
-		err = t.count(&t.waiting[i].gathered, t.waiting[i].calls)
+		t.count(&t.waiting[i].gathered, t.waiting[i].calls)
 	}
 	t.waiting, t.waitingBytes = nil, 0
 	return err

@@ -71,6 +71,7 @@ const isNoted = "EXISTS (SELECT 1 FROM notes n WHERE n.run = r.run AND n.run <> 
 
 func candidates(q *telemetry.RunQuery) clause {
 	table, where := runsTable(&q.Filter), runsOf(&q.Filter)
+	where = where.and(q.Untasked, "r.task = ''")
 	if len(q.IDs) > 0 {
 		table = "runs r INDEXED BY runs_by_name"
 		where = where.then("AND r.run IN (SELECT CAST(unhex(value) AS TEXT) FROM json_each(?))", hexList(q.IDs))

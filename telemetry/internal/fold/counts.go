@@ -44,7 +44,7 @@ func (s *share) result() telemetry.Share {
 }
 
 // bySource holds a value for each source. There are so few that a search beats a map.
-type bySource[T any] []sourced[T]
+type bySource[T any] []*sourced[T]
 
 type sourced[T any] struct {
 	source telemetry.Source
@@ -52,13 +52,35 @@ type sourced[T any] struct {
 }
 
 func (b *bySource[T]) of(source telemetry.Source) *T {
-	for i := range *b {
-		if (*b)[i].source == source {
-			return &(*b)[i].value
+	for _, held := range *b {
+		if held.source == source {
+			return &held.value
 		}
 	}
-	*b = append(*b, sourced[T]{source: source})
+	*b = append(*b, &sourced[T]{source: source})
 	return &(*b)[len(*b)-1].value
+}
+
+// times is a histogram that takes its durations many at a time. One by one, each would wait for its bucket to be
+// fetched from memory, which is most of a tally's time.
+type times struct {
+	counted telemetry.Histogram
+	waiting []time.Duration
+}
+
+func (t *times) add(d time.Duration) {
+	const mostWaiting = 8192
+	if t.waiting = append(t.waiting, d); len(t.waiting) == mostWaiting {
+		t.histogram()
+	}
+}
+
+func (t *times) histogram() telemetry.Histogram {
+	for _, d := range t.waiting {
+		t.counted.Add(d)
+	}
+	t.waiting = t.waiting[:0]
+	return t.counted
 }
 
 // setCounter counts a set of tools. It keeps only what cannot be summed from its tools afterwards.
@@ -92,11 +114,11 @@ func (s *setCounter) result() telemetry.Counts {
 		counts.Unrecovered += tool.unrecovered
 		counts.Expected += tool.Expected
 		counts.Unknown += tool.Unknown
-		for _, times := range tool.times {
-			latency := counts.Latency[times.source]
-			latency.Answered.Merge(times.value.Answered)
-			latency.Unanswered.Merge(times.value.Unanswered)
-			counts.Latency[times.source] = latency
+		for _, waits := range tool.waits {
+			latency := counts.Latency[waits.source]
+			latency.Answered.Merge(waits.value.answered.histogram())
+			latency.Unanswered.Merge(waits.value.unanswered.histogram())
+			counts.Latency[waits.source] = latency
 		}
 	}
 	return counts
@@ -107,7 +129,7 @@ type toolCounter struct {
 	telemetry.ToolTally
 	sets     []*setCounter
 	expected []telemetry.ExpectedError // those that name this tool
-	times    bySource[telemetry.Latency]
+	waits    bySource[struct{ answered, unanswered times }]
 	slowest  time.Duration
 
 	unrecovered int64
@@ -116,38 +138,48 @@ type toolCounter struct {
 	failures    []int // those after lastOK
 }
 
-func (t *toolCounter) addFacts(run string, call *telemetry.Call, n int64) {
-	t.Calls += n
+func (t *toolCounter) addFacts(run string, call *telemetry.Call) {
+	t.Calls++
 	if call.Outcome == telemetry.Unknown {
-		t.Unknown += n
+		t.Unknown++
 	}
 	if call.KnownTool == telemetry.No {
-		t.Unlisted += n
+		t.Unlisted++
 		t.UnlistedRun = lowest(t.UnlistedRun, run)
 	}
 	if call.ValidArguments == telemetry.No {
-		t.Invalid += n
+		t.Invalid++
 		t.InvalidRun = lowest(t.InvalidRun, run)
 	}
 	if call.ValidResult == telemetry.No {
-		t.InvalidReply += n
+		t.InvalidReply++
 	}
 	if t.ReadOnly != telemetry.No && call.ReadOnly != telemetry.NotKnown {
 		t.ReadOnly = call.ReadOnly
 	}
 }
 
-func (t *toolCounter) addTime(run string, call *telemetry.Call) {
-	t.timesOf(call).Add(call.Duration)
-	t.noteSlowest(run, call.Duration)
+func (t *toolCounter) addError(run string, kind *telemetry.ErrorTally) (failed bool) {
+	kind.Calls++
+	kind.Run = lowest(kind.Run, run)
+	if kind.Expected {
+		t.Expected++
+		return false
+	}
+	t.Failed++
+	t.FailedRun = lowest(t.FailedRun, run)
+	return true
 }
 
-func (t *toolCounter) timesOf(call *telemetry.Call) *telemetry.Histogram {
-	times := t.times.of(call.Source)
-	if call.Outcome.Unanswered() {
-		return &times.Unanswered
+// timesOf returns where the time of a call counts, or nil.
+func (t *toolCounter) timesOf(call *telemetry.Call) *times {
+	switch {
+	case call.Outcome == telemetry.Unknown || !call.Timed:
+		return nil
+	case call.Outcome.Unanswered():
+		return &t.waits.of(call.Source).unanswered
 	}
-	return &times.Answered
+	return &t.waits.of(call.Source).answered
 }
 
 func (t *toolCounter) noteSlowest(run string, took time.Duration) {
@@ -193,11 +225,11 @@ func (t *toolCounter) expects(call *telemetry.Call) bool {
 func (t *toolCounter) result() telemetry.ToolTally {
 	tally := t.ToolTally
 	tally.Times = map[telemetry.Source]telemetry.Histogram{}
-	for _, times := range t.times {
+	for _, waits := range t.waits {
 		var all telemetry.Histogram
-		all.Merge(times.value.Answered)
-		all.Merge(times.value.Unanswered)
-		tally.Times[times.source] = all
+		all.Merge(waits.value.answered.histogram())
+		all.Merge(waits.value.unanswered.histogram())
+		tally.Times[waits.source] = all
 	}
 	return tally
 }

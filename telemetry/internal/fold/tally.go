@@ -17,6 +17,7 @@ type Tallier struct {
 	server string
 	tally  telemetry.Tally
 
+	runs   bySource[runCounter]
 	all    setCounter
 	groups []setCounter
 	tools  map[toolKey]*toolCounter
@@ -25,6 +26,12 @@ type Tallier struct {
 	head   Head
 	joiner Joiner
 	watch  stopwatch
+	alike  int // the run's calls that came as shapes
+}
+
+type runCounter struct {
+	n     int64
+	times times
 }
 
 type toolKey struct {
@@ -48,33 +55,27 @@ func NewTallier(plan telemetry.TallyPlan, server string) *Tallier {
 			RunTimes: map[telemetry.Source]telemetry.Histogram{},
 		},
 	}
-	t.joiner.Emit = t.count
+	t.joiner.Emit = func(call *telemetry.Call, order int) { t.count(&Shape{Call: call}, call.Duration, order) }
 	return t
 }
 
 // BeginRun starts on a run, which EndRun must end.
 func (t *Tallier) BeginRun(head *Head) {
-	t.head, t.watch = *head, stopwatch{}
-	t.countRuns(head, head.Start, 1)
-}
-
-// countRuns counts n runs that are like head, and started from its start until last.
-func (t *Tallier) countRuns(head *Head, last time.Time, n int64) {
+	t.head, t.watch, t.alike = *head, stopwatch{}, 0
 	tally := &t.tally
-	tally.Runs += n
-	tally.First, tally.Last = earlier(tally.First, head.Start), later(tally.Last, last)
-	tally.Sources[head.Source] += n
+	tally.Runs++
+	tally.First, tally.Last = earlier(tally.First, head.Start), later(tally.Last, head.Start)
 	if head.Task != "" {
-		tally.Tasks[head.Task] += n
+		tally.Tasks[head.Task]++
 	}
 	if head.Fallbacks&telemetry.AgentFallback != 0 {
-		tally.Fallbacks.Agent += n
+		tally.Fallbacks.Agent++
 	}
 	if head.Fallbacks&telemetry.ReleaseFallback != 0 {
-		tally.Fallbacks.Release += n
+		tally.Fallbacks.Release++
 	}
 	if head.Fallbacks&telemetry.RunInferred != 0 {
-		tally.Fallbacks.Run += n
+		tally.Fallbacks.Run++
 	}
 }
 
@@ -84,55 +85,69 @@ func (t *Tallier) Add(leg *telemetry.Call) {
 	t.joiner.Add(leg)
 }
 
+// Shape stands for whole calls that agree in all that a tally asks but their runs and times. It serves one tallier,
+// and keeps what that has looked up for it.
+type Shape struct {
+	*telemetry.Call
+	tool  *toolCounter
+	times *times
+	error *telemetry.ErrorTally // nil unless the outcome is a failure
+}
+
+// AddShape is a quicker Add, for a run that has no legs to join and whose head has its duration.
+func (t *Tallier) AddShape(shape *Shape, took time.Duration) {
+	t.alike++
+	t.count(shape, took, t.alike)
+}
+
 // EndRun says that the run has no more legs.
 func (t *Tallier) EndRun() {
 	t.joiner.Flush()
+	runs := t.runs.of(t.head.Source)
+	runs.n++
 	if duration, timed := t.watch.read(&t.head); timed {
-		times := t.tally.RunTimes[t.head.Source]
-		times.Add(duration)
-		t.tally.RunTimes[t.head.Source] = times
+		runs.times.add(duration)
 	}
 }
 
-func (t *Tallier) count(call *telemetry.Call, order int) {
+func (t *Tallier) count(shape *Shape, took time.Duration, order int) {
+	call, run := shape.Call, t.head.Run
 	if t.server != "" && call.Server != t.server {
 		return
 	}
+	if shape.tool == nil {
+		shape.tool = t.tool(call)
+		if shape.times = shape.tool.timesOf(call); call.Outcome.Failed() {
+			shape.error = t.errorOf(shape.tool, call)
+		}
+	}
 	t.tally.Calls++
-	tool, run := t.tool(call), t.head.Run
-	tool.addFacts(run, call, 1)
-	failed := call.Outcome.Failed() && t.countError(tool, run, call, 1)
+	tool := shape.tool
+	tool.addFacts(run, call)
+	failed := shape.error != nil && tool.addError(run, shape.error)
 	if failed || call.Outcome == telemetry.OK {
 		tool.addAttempt(t.tally.Runs, order, failed)
 	}
-	if call.Outcome != telemetry.Unknown && call.Timed {
-		tool.addTime(run, call)
+	if shape.times != nil {
+		shape.times.add(took)
+		tool.noteSlowest(run, took)
 	}
 	for _, set := range tool.sets {
 		set.add(t.tally.Runs, call, failed)
 	}
 }
 
-func (t *Tallier) countError(tool *toolCounter, run string, call *telemetry.Call, n int64) (failed bool) {
-	expected := tool.expects(call)
-	if expected {
-		tool.Expected += n
-	} else {
-		tool.Failed += n
-		tool.FailedRun = lowest(tool.FailedRun, run)
-	}
-	key := errorKey{tool, call.Signature, call.Outcome, expected}
+func (t *Tallier) errorOf(tool *toolCounter, call *telemetry.Call) *telemetry.ErrorTally {
+	key := errorKey{tool, call.Signature, call.Outcome, tool.expects(call)}
 	kind := t.errors[key]
 	if kind == nil {
 		key.signature = strings.Clone(key.signature)
 		kind = &telemetry.ErrorTally{
-			Server: tool.Server, Tool: tool.Tool, Signature: key.signature, Outcome: call.Outcome, Expected: expected,
+			Server: tool.Server, Tool: tool.Tool, Signature: key.signature, Outcome: call.Outcome, Expected: key.expected,
 		}
 		t.errors[key] = kind
 	}
-	kind.Calls += n
-	kind.Run = lowest(kind.Run, run)
-	return !expected
+	return kind
 }
 
 func (t *Tallier) tool(call *telemetry.Call) *toolCounter {
@@ -163,6 +178,12 @@ func (t *Tallier) tool(call *telemetry.Call) *toolCounter {
 // Tally returns the counts of the runs. What comes from notes is left to a NoteTallier.
 func (t *Tallier) Tally() *telemetry.Tally {
 	tally := t.tally
+	for _, runs := range t.runs {
+		tally.Sources[runs.source] = runs.value.n
+		if times := runs.value.times.histogram(); times.N > 0 {
+			tally.RunTimes[runs.source] = times
+		}
+	}
 	tally.Counts = t.all.result()
 	for i := range t.groups {
 		tally.Groups = append(tally.Groups, t.groups[i].result())

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -40,6 +41,7 @@ func runsArePicked(f *fixture) {
 		{query{Filter: telemetry.Filter{Server: "files"}}, "r2"},
 		{query{Gradable: true}, "r1 r3 r5"},
 		{query{Gradable: true, Last: 2}, "r3 r5"},
+		{query{Gradable: true, Untasked: true}, "r3 r5"},
 		{query{CallMatch: match{Failed: true}}, "r1 r3"},
 		{query{CallMatch: match{Failed: true}, Last: 1}, "r3"},
 		{query{CallMatch: match{Failed: true, Tool: "a"}}, ""},
@@ -73,7 +75,7 @@ func windowTakesWholeRuns(f *fixture) {
 func runsAreSampled(f *fixture) {
 	const share = 0.2
 	var calls []telemetry.Call
-	var want []string
+	var want, untasked []string
 	lowest := map[string]string{}
 	for i := range 100 {
 		run, name := fmt.Sprintf("r%02d", i), ""
@@ -82,7 +84,9 @@ func runsAreSampled(f *fixture) {
 		}
 		calls = append(calls, f.call(run, i, "a", task(name)))
 		if float64(xxhash.Sum64String(run)) < share*math.MaxUint64 {
-			want = append(want, run)
+			if want = append(want, run); name == "" {
+				untasked = append(untasked, run)
+			}
 		}
 		if best, ok := lowest[name]; name != "" && (!ok || xxhash.Sum64String(run) < xxhash.Sum64String(best)) {
 			lowest[name] = run
@@ -98,6 +102,7 @@ func runsAreSampled(f *fixture) {
 	}
 	f.add(calls...)
 	f.equal("sample", ids(f.runs(telemetry.RunQuery{Sample: share})), list(want, func(run string) string { return run }))
+	f.equal("those with no task", ids(f.runs(telemetry.RunQuery{Sample: share, Untasked: true})), strings.Join(untasked, " "))
 	f.equal("a sample of all", len(f.runs(telemetry.RunQuery{Sample: 1})), 100)
 }
 
