@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -83,7 +82,6 @@ func measure(ctx context.Context, store telemetry.Store, r Request) (*Certificat
 	if tally.Runs == 0 {
 		return nil, fmt.Errorf("no run of %q, release %q, is on record", r.Filter.Agent, r.Filter.Release)
 	}
-	defer runtime.KeepAlive(ballastFor(tally))
 	e := evidence{tally: tally}
 	if err := e.read(ctx, store, r); err != nil {
 		return nil, err
@@ -158,23 +156,38 @@ func countUnlabelled(ctx context.Context, store telemetry.Store, filter telemetr
 	return runs, nil
 }
 
-// gradeSample grades about r.Sample runs. How many runs can be graded is not known beforehand, so where a first
-// sample shows them to be few, as with a small suite amid live traffic, it takes a larger share.
-func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally) (*gradedRuns, error) {
-	wanted := float64(cmp.Or(r.Sample, DefaultSample))
+// sampleShare returns the share of runs that has about r.Sample to grade. Where few can be graded, as with a small suite
+// amid live traffic, that is a larger one. The tally has counted those with a task, and a sample tells of the others.
+func sampleShare(ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally) (float64, error) {
+	wanted, tasked := float64(cmp.Or(r.Sample, DefaultSample)), float64(runsWithTask(tally))
 	share := min(wanted/float64(tally.Runs), 1)
-	graded, err := gradeShare(ctx, store, r, share)
-	if err != nil || share == 1 {
-		return graded, err
+	shareFor := func(gradable float64) float64 {
+		if larger := min(wanted/gradable, 1); larger == 1 || larger >= 2*share {
+			return larger
+		}
+		return share
 	}
-	gradable := float64(graded.withoutTask)/share + float64(runsWithTask(tally))
-	if larger := min(wanted/gradable, 1); larger == 1 || larger >= 2*share {
-		return gradeShare(ctx, store, r, larger)
+	if shareFor(tasked) == share {
+		return share, nil
 	}
-	return graded, nil
+	var untasked float64
+	query := telemetry.RunQuery{Filter: r.Filter, Sample: share, Gradable: true, Untasked: true, HeadsOnly: true}
+	for run, err := range store.Runs(ctx, query) {
+		if err != nil {
+			return 0, fmt.Errorf("reading runs: %w", err)
+		}
+		if run.Task == "" {
+			untasked++
+		}
+	}
+	return shareFor(untasked/share + tasked), nil
 }
 
-func gradeShare(ctx context.Context, store telemetry.Store, r Request, share float64) (*gradedRuns, error) {
+func gradeSample(ctx context.Context, store telemetry.Store, r Request, tally *telemetry.Tally) (*gradedRuns, error) {
+	share, err := sampleShare(ctx, store, r, tally)
+	if err != nil {
+		return nil, err
+	}
 	query := telemetry.RunQuery{Filter: r.Filter, Sample: share, Gradable: true}
 	graded := newGradedRuns(share)
 	graded.ledger, graded.ruled = newLedger(r), newRuledRuns(r)

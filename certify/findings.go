@@ -102,7 +102,7 @@ func inspectBareRuns(ctx context.Context, store telemetry.Store, r Request, tall
 	}
 	g.boundByCalls = share < byRuns
 	bare := func(yield func(*telemetry.Run, error) bool) {
-		for run, err := range readRuns(ctx, store, telemetry.RunQuery{Filter: r.Filter, Sample: share}) {
+		for run, err := range readRuns(ctx, store, telemetry.RunQuery{Filter: r.Filter, Sample: share, Untasked: true}) {
 			if (err != nil || isBare(run)) && !yield(run, err) {
 				return
 			}

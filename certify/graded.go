@@ -15,7 +15,6 @@ type gradedRuns struct {
 	Grading
 	share       float64 // of the runs that were read
 	tasks       map[*suite.Task]*gradedTask
-	withoutTask int64
 	outcomes    score // of runs with no task, by the user's own verdict
 	overruled   int64 // of those, the runs that came with a pass and were failed by a rule or a label
 	brokeRule   bool  // one of those did
@@ -96,7 +95,6 @@ func (g *gradedRuns) add(run *telemetry.Run, result grade.Grade) {
 	case result.Task != nil:
 		g.addTrial(run, result)
 	case run.Task == "":
-		g.withoutTask++
 		if run.Object != nil && run.Object.Passed != telemetry.NotKnown { // else only a rule can have failed it
 			g.outcomes.add(result.Passed, run.Run)
 			if run.Object.Passed == telemetry.Yes && result.Passed == telemetry.No {

@@ -20,17 +20,6 @@ const (
 	mostResultsHeld = 32 << 20 // bytes
 )
 
-// ballastFor returns memory to hold while many runs are read. Reading keeps little and turns gigabytes over, so the
-// collector, which runs whenever the heap has doubled, would take a third of the time. Unlike GOGC, this lasts only as
-// long as the reading, and does not multiply the memory of a long run.
-func ballastFor(tally *telemetry.Tally) []byte {
-	const fewCalls, size = 50_000, 40 << 20
-	if tally.Calls < fewCalls {
-		return nil
-	}
-	return make([]byte, size)
-}
-
 // readRuns streams runs, of which the longest are partial.
 func readRuns(ctx context.Context, store telemetry.Store, query telemetry.RunQuery) iter.Seq2[*telemetry.Run, error] {
 	query.MostCalls, query.ResultBytes = mostCallsHeld, mostResultsHeld

@@ -150,6 +150,7 @@ func (a *app) certifyRelease(
 }
 
 func (a *app) certifyRequest(filter telemetry.Filter, options certifyOptions) (certify.Request, error) {
+	holdBallast()
 	request := certify.Request{
 		Filter: filter, Settings: a.config.forAgent(filter.Agent), Sample: options.sample,
 		Keys: a.gradingKeys(), Now: time.Now(), Version: version(),

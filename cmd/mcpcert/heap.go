@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 )
 
@@ -52,3 +53,8 @@ func growthFor(floor, live, roots uint64) int {
 	room := floor - min(live+roots, floor)
 	return max(int(100*room/max(live+roots, runtimeFloor)), leastGrowth)
 }
+
+// holdBallast slows the collector in a process that makes certificates. Reading keeps little and turns gigabytes over,
+// so a collection at every doubling would take a third of the time. What it keeps comes in bursts, which a high GOGC
+// would multiply. The ballast itself is never touched, and so takes no memory.
+var holdBallast = sync.OnceValue(func() []byte { return make([]byte, 40<<20) })
