@@ -33,7 +33,7 @@ type cost struct {
 }
 
 var timers = map[string]func(*scale, context.Context, int) (cost, error){
-	"certify": (*scale).timeCertify, "calls": (*scale).timeCalls, "import": (*scale).timeImport,
+	"certify": (*scale).timeCertify, "recertify": (*scale).timeCertify, "calls": (*scale).timeCalls, "import": (*scale).timeImport,
 }
 
 func scaleCommand(flags *flag.FlagSet) action {
@@ -41,7 +41,8 @@ func scaleCommand(flags *flag.FlagSet) action {
 	size := flags.Int("bytes", kb, "the size of a result")
 	runLength := flags.Int("run-length", traffic.RunLength, "how many `calls` a run has")
 	objects := flags.Bool("objects", false, "give each run in the store a task and a run object")
-	commands := flags.String("commands", "certify,calls,import", "the `names` of the commands to time")
+	commands := flags.String("commands", "certify,calls,import",
+		"the `names` of the commands to time; recertify, after certify, finds warm caches and its cited runs kept")
 	inSite := siteFlags(flags)
 	return func(ctx context.Context, out io.Writer) error {
 		if *calls < 100 || *calls%100 != 0 || *size < 200 || *runLength < 1 {
@@ -49,7 +50,7 @@ func scaleCommand(flags *flag.FlagSet) action {
 		}
 		s := &scale{commands: strings.Split(*commands, ","), costs: map[string][]cost{}}
 		if i := slices.IndexFunc(s.commands, func(name string) bool { return timers[name] == nil }); i >= 0 {
-			return fmt.Errorf("%q is none of certify, calls and import", s.commands[i])
+			return fmt.Errorf("%q is none of certify, recertify, calls and import", s.commands[i])
 		}
 		s.history = history{
 			results: traffic.NewResults(*size), began: time.Now().Add(-72 * time.Hour), runLength: *runLength, objects: *objects,
