@@ -14,18 +14,8 @@ import (
 
 func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*telemetry.Run, error] {
 	return stream(ctx, s, func(t *txn, emit func(*telemetry.Run) error) error {
-		send := func(row *runRow) error {
-			if query.HeadsOnly {
-				return emit(&telemetry.Run{Labels: row.Labels, Start: row.Start})
-			}
-			run, err := t.loadRun(row, &query)
-			if err != nil {
-				return err
-			}
-			return emit(run)
-		}
 		if query.Last <= 0 {
-			return t.pickRuns(&query, "r.start, r.run, r.agent, r.release", send)
+			return t.emitAll(&query, emit)
 		}
 		var newest []*runRow
 		err := t.pickRuns(&query, "r.start DESC, r.run DESC, r.agent DESC, r.release DESC", func(row *runRow) error {
@@ -37,13 +27,42 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 		if ignoreStop(err) != nil {
 			return err
 		}
-		for _, row := range slices.Backward(newest) {
-			if err := send(row); err != nil {
-				return err
-			}
-		}
-		return nil
+		slices.Reverse(newest)
+		return t.emitRuns(newest, &query, emit)
 	})
+}
+
+func (t *txn) emitAll(q *telemetry.RunQuery, emit func(*telemetry.Run) error) error {
+	together := 64
+	if q.CallMatch != (telemetry.CallMatch{}) { // the next run may be long in coming
+		together = 1
+	}
+	var rows []*runRow
+	err := t.pickRuns(q, "r.start, r.run, r.agent, r.release", func(row *runRow) error {
+		if rows = append(rows, row); len(rows) < together {
+			return nil
+		}
+		defer func() { rows = rows[:0] }()
+		return t.emitRuns(rows, q, emit)
+	})
+	if err != nil {
+		return err
+	}
+	return t.emitRuns(rows, q, emit)
+}
+
+func (t *txn) emitRuns(rows []*runRow, q *telemetry.RunQuery, emit func(*telemetry.Run) error) (err error) {
+	var short map[int64]*legLoader
+	if !q.HeadsOnly {
+		short, err = t.loadShortRuns(rows, q)
+	}
+	for i := 0; i < len(rows) && err == nil; i++ {
+		var run *telemetry.Run
+		if run, err = t.loadRun(rows[i], short[rows[i].id], q); err == nil {
+			err = emit(run)
+		}
+	}
+	return err
 }
 
 // pickRuns visits the runs of a query. SQL finds those that may fit, and fold has the last word.
@@ -139,8 +158,17 @@ func (t *txn) gradable(row *runRow) (bool, error) {
 	return fold.Gradable(&row.Head, notes), nil
 }
 
-func (t *txn) loadRun(row *runRow, q *telemetry.RunQuery) (*telemetry.Run, error) {
-	legs, err := t.loadLegs(row, q)
+// loadRun reads the run's legs too, unless they have been loaded.
+func (t *txn) loadRun(row *runRow, loaded *legLoader, q *telemetry.RunQuery) (_ *telemetry.Run, err error) {
+	var legs []telemetry.Call
+	switch {
+	case q.HeadsOnly:
+		return &telemetry.Run{Labels: row.Labels, Start: row.Start}, nil
+	case loaded != nil:
+		legs = loaded.legs
+	default:
+		legs, err = t.loadLegs(row, q)
+	}
 	if err != nil {
 		return nil, err
 	}
