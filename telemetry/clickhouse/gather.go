@@ -73,7 +73,7 @@ func (h *heads) gather(ctx context.Context, filter *telemetry.Filter, plan *tele
 	passes := h.runsOf(filter)
 	h.aggregate("Calls", gatheredCalls(shapeUnder(plan)))
 	h.blockRows = rowsABlock
-	columns := "RunId, RunFallbacks" // each costs the driver more than a call does
+	columns := "RunId, RunFallbacks" // no more than are needed: the driver takes as long over each as over a call
 	if !h.taskless {
 		columns += ", RunTask"
 	}
