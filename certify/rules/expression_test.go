@@ -53,6 +53,19 @@ func TestExpressions(t *testing.T) {
 	}
 }
 
+// CEL has quick ways into Go's own lists and maps, and each must convert what it finds.
+func TestFieldsAndItemsAreConvertedHoweverTheyAreReached(t *testing.T) {
+	run := runOf(`pay {"l":["a","b"],"m":{"k":{"n":1}},"rows":[{"n":1},{"n":2}],"e":[]}`)
+	for _, expression := range []string{
+		`args.l.join("-") == "a-b"`, `(args.l + ["c"] + args.l)[3] == "a"`, `(args.l + args.l).join() == "abab"`,
+		`args.m.all(k, args.m[k].n == 1)`, `args.rows.filter(r, r.n > 1)[0].n == 2`, `args.rows[?1].?n.hasValue()`,
+		`{"n": 1} in args.rows`, `"%s %s".format([args.l, args.m]) == "[a, b] {k: {n: 1}}"`, `sum(args.e) == 0`,
+		`type(args.l) == list && type(args.m) == map`, `optional.ofNonZeroValue(args.e).orValue(1) == 1`,
+	} {
+		judged(t, requires(expression), run, "kept")
+	}
+}
+
 func TestACostlyExpressionIsStopped(t *testing.T) {
 	run := runOf(`pay {"l":[` + strings.Repeat("1,", 2000) + `1]}`)
 	judged(t, requires("args.l.all(a, args.l.all(b, a == b))"), run, "doubt…cost limit")
