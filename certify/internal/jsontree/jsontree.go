@@ -117,6 +117,9 @@ func unquote(quoted string) string {
 }
 
 func unescape(text string) (r rune, rest string) {
+	if text[1] == '"' { // nearly every escape, where the string holds JSON
+		return '"', text[2:]
+	}
 	if text[1] != 'u' {
 		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, text[1])]), text[2:]
 	}
