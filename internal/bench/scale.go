@@ -33,7 +33,8 @@ type cost struct {
 }
 
 var timers = map[string]func(*scale, context.Context, int) (cost, error){
-	"certify": (*scale).timeCertify, "recertify": (*scale).timeCertify, "calls": (*scale).timeCalls, "import": (*scale).timeImport,
+	"certify": (*scale).timeCertify, "recertify": (*scale).timeCertify,
+	"calls": (*scale).timeCalls, "import": (*scale).timeImport,
 }
 
 func scaleCommand(flags *flag.FlagSet) action {
