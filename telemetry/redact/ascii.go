@@ -5,14 +5,21 @@ import "strings"
 func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isLetter(c byte) bool { return isLower(c | 0x20) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isQuote(c byte) bool  { return c == '"' || c == '\'' }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 func isSpace(c byte) bool  { return isBlank(c) || c == '\n' || c == '\r' }
 
 // inName holds for the characters of an identifier, which are also those of base64 in a URL.
-func inName(c byte) bool { return isAlnum(c) || c == '_' || c == '-' }
+func inName(c byte) bool { return nameBytes[c] }
+
+var nameBytes = func() (in [256]bool) {
+	for c := range in {
+		in[c] = isAlnum(byte(c)) || c == '_' || c == '-'
+	}
+	return in
+}()
 
 func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 

@@ -65,6 +65,28 @@ func TestNoTriggerIsPassedOver(t *testing.T) {
 	})
 }
 
+func TestEveryTriggerIsFoundAtEveryPlace(t *testing.T) {
+	for _, chain := range triggers.chains {
+		for each := chain; each != nil; each = each.next {
+			spellings := []string{each.text}
+			if each.anyCase {
+				spellings = append(spellings, strings.ToUpper(each.text), each.text[:1]+strings.ToUpper(each.text[1:]))
+			}
+			for at := range 3 * sieveWidth {
+				for _, rest := range []string{"", "\xff", "é" + strings.Repeat("~", 2*sieveWidth)} {
+					for _, spelling := range spellings {
+						// A row of near misses comes first, which are more than a round tries unasked.
+						text := strings.Repeat("ke", sieveWidth*2)[:at] + "~" + spelling + rest
+						if got := triggerFrom(text, 0); got != at+1 {
+							t.Fatalf("in %q: got %d, want %d", text, got, at+1)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestContainsIsThatOfStrings(t *testing.T) {
 	eachJumble(strings.Fields("a b c ab aaaa 0 1 xyz"), func(text string, random *rand.Rand) {
 		text += "!"

@@ -15,45 +15,54 @@ type trigger struct {
 	next    *trigger                // with the same hash
 }
 
-const hashBits = 14
+const (
+	hashBits    = 14
+	hashFactor  = 0x9e3779 << 8
+	anyCaseBits = 0x202020
+)
 
 // triggerTable leads from the hash of three bytes to the triggers that may start with them.
 type triggerTable struct {
 	slots  [1 << hashBits]uint8
 	chains []*trigger
+	sieve  sieve
 }
 
 var triggers triggerTable
 
 func init() {
 	triggers.chains = []*trigger{nil}
+	var all []*trigger
+	add := func(t trigger) { all = append(all, triggers.add(t)) }
 	for word := range strings.FieldsSeq(keyTriggers) {
-		triggers.add(trigger{text: word, anyCase: true, inKeys: true, look: (*search).key})
+		add(trigger{text: word, anyCase: true, inKeys: true, look: (*search).key})
 	}
 	for _, key := range keyPrefixes {
-		triggers.add(trigger{text: key.prefix, look: key.look})
+		add(trigger{text: key.prefix, look: key.look})
 	}
-	triggers.add(trigger{text: "bearer ", anyCase: true, look: (*search).bearer})
-	triggers.add(trigger{text: "basic ", anyCase: true, look: (*search).basic})
-	triggers.add(trigger{text: "eyJ", look: (*search).jwt})
-	triggers.add(trigger{text: "BEGIN ", look: (*search).privateKey})
-	triggers.add(trigger{text: "://", look: (*search).userinfo})
+	add(trigger{text: "bearer ", anyCase: true, look: (*search).bearer})
+	add(trigger{text: "basic ", anyCase: true, look: (*search).basic})
+	add(trigger{text: "eyJ", look: (*search).jwt})
+	add(trigger{text: "BEGIN ", look: (*search).privateKey})
+	add(trigger{text: "://", look: (*search).userinfo})
 	for _, escape := range []string{`:\/`, `:\\/`, `:\\\`, `:/\`, `\u002`, `\u003`, `\u004`, `\u005`, `\u006`, `\u007`} {
-		triggers.add(trigger{text: escape})
+		add(trigger{text: escape})
 	}
+	triggers.sieve = newSieve(all)
 }
 
-func (t *triggerTable) add(entry trigger) {
+func (t *triggerTable) add(entry trigger) *trigger {
 	slot := &t.slots[hashAt(entry.text, 0)]
 	if *slot == 0 {
 		*slot = uint8(len(t.chains))
 		t.chains = append(t.chains, nil)
 	}
 	entry.next, t.chains[*slot] = t.chains[*slot], &entry
+	return &entry
 }
 
 // hash reads the low three bytes of window, whatever their case.
-func hash(window uint32) uint32 { return (window | 0x202020) * (0x9e3779 << 8) >> (32 - hashBits) }
+func hash(window uint32) uint32 { return (window | anyCaseBits) * hashFactor >> (32 - hashBits) }
 
 func hashAt(text string, at int) uint32 {
 	return hash(uint32(text[at]) | uint32(text[at+1])<<8 | uint32(text[at+2])<<16)
@@ -79,8 +88,15 @@ func (t *trigger) starts(text string) bool {
 	return strings.HasPrefix(text, t.text) || t.anyCase && hasPrefixFold(text, t.text)
 }
 
-// nextCandidate is the loop that every recorded byte passes through. It tries eight places for each branch.
+// nextCandidate is the loop that every recorded byte passes through. Without vectors, it tries eight places
+// for each branch.
 func nextCandidate(text string, at int) int {
+	if hasVectors && len(text)-at > sieveWidth {
+		passed, found := sift(&triggers, text[at:])
+		if at += passed; found {
+			return at
+		}
+	}
 	for ; at+12 <= len(text); at += 8 {
 		b := []byte(text[at : at+12])
 		slot := func(i int) uint8 { return triggers.slots[hash(binary.LittleEndian.Uint32(b[i:]))] }
