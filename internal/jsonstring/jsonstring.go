@@ -1,4 +1,4 @@
-// Package jsonstring passes over the inside of JSON strings, which is most of what a proxy reads.
+// Package jsonstring passes over and decodes the inside of JSON strings, which is most of what a proxy reads.
 package jsonstring
 
 import (
@@ -9,9 +9,16 @@ import (
 // vector is how many bytes skipVectors reads at a time.
 const vector = 32
 
+// The lowest and the highest bit of each byte of a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // Skip reads a string's contents from text[at], which is not inside an escape. It returns the offset of the closing
 // quote, of a control character, of an escape that is wrong or not whole, or else len(text).
 func Skip[T string | []byte](text T, at int) int {
+	const short = 16 // most strings end sooner than vectors are set up
+	if at = SkipPlain(text[:min(at+short, len(text))], at); at == len(text) || text[at] == '"' {
+		return at
+	}
 	for {
 		if hasVectors && len(text)-at >= vector {
 			rest := text[at:]
@@ -20,7 +27,7 @@ func Skip[T string | []byte](text T, at int) int {
 				return at
 			}
 		}
-		if at = skipPlain(text, at); at == len(text) || text[at] != '\\' {
+		if at = SkipPlain(text, at); at == len(text) || text[at] != '\\' {
 			return at
 		}
 		next, whole := skipBlock(text, at)
@@ -31,9 +38,8 @@ func Skip[T string | []byte](text T, at int) int {
 	}
 }
 
-// skipPlain returns the offset of the next quote, backslash or control character, eight bytes at a time.
-func skipPlain[T string | []byte](text T, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+// SkipPlain returns the offset of the next quote, backslash or control character, eight bytes at a time.
+func SkipPlain[T string | []byte](text T, at int) int {
 	for ; at+8 <= len(text); at += 8 {
 		b := text[at : at+8]
 		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |

@@ -1,11 +1,11 @@
 package schema
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
@@ -14,13 +14,13 @@ import (
 // Of two equal keys the library takes the last; here both must fit.
 type proof struct {
 	schema *Schema
-	text   []byte
+	text   string
 	at     int
 }
 
 // proves reports whether value is sure to fit, at a small part of what it costs to decode it.
 func (s *Schema) proves(value []byte) bool {
-	r := proof{schema: s, text: value}
+	r := proof{schema: s, text: unsafe.String(unsafe.SliceData(value), len(value))} // none of it is kept
 	return r.value(s.plain, 0) && r.peek() == 0 && r.at == len(value)
 }
 
@@ -52,7 +52,7 @@ func (r *proof) value(p *plain, depth int) bool {
 		return false
 	}
 	for _, choices := range p.choices {
-		if _, found := slices.BinarySearch(choices, string(r.text[start:r.at])); !found {
+		if _, found := slices.BinarySearch(choices, r.text[start:r.at]); !found {
 			return false
 		}
 	}
@@ -88,7 +88,7 @@ func (r *proof) ownKeywords(p *plain, first byte, depth int) bool {
 }
 
 func (r *proof) literal(word string) bool {
-	found := bytes.HasPrefix(r.text[r.at:], []byte(word))
+	found := strings.HasPrefix(r.text[r.at:], word)
 	if found {
 		r.at += len(word)
 	}
@@ -105,7 +105,7 @@ func (r *proof) object(p *plain, depth int) bool {
 		key, ok := r.quoted()
 		member := property{schema: p.others}
 		if ok && p.properties != nil {
-			if named, found := p.properties[string(unquote(key))]; found {
+			if named, found := p.properties[jsonstring.Text(key)]; found {
 				member = named
 			}
 		}
@@ -128,26 +128,17 @@ func (r *proof) array(p *plain, depth int) bool {
 	return p.itemCount.holds(count)
 }
 
-// quoted returns a string with its quotes.
-func (r *proof) quoted() ([]byte, bool) {
+// quoted returns what stands between a string's quotes.
+func (r *proof) quoted() (string, bool) {
 	if r.peek() != '"' {
-		return nil, false
+		return "", false
 	}
-	start, end := r.at, jsonstring.Skip(r.text, r.at+1)
+	start, end := r.at+1, jsonstring.Skip(r.text, r.at+1)
 	if end == len(r.text) || r.text[end] != '"' {
-		return nil, false
+		return "", false
 	}
 	r.at = end + 1
-	return r.text[start:r.at], true
-}
-
-func unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
-		return quoted[1 : len(quoted)-1]
-	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // it was read as a string
-	return []byte(text)
+	return r.text[start:end], true
 }
 
 func (r *proof) string(p *plain) bool {
@@ -155,9 +146,9 @@ func (r *proof) string(p *plain) bool {
 	if !ok || p.length == anyCount && p.pattern == nil && p.format == nil {
 		return ok
 	}
-	text := unquote(quoted)
-	return p.length.holds(utf8.RuneCount(text)) && (p.pattern == nil || p.pattern.MatchString(string(text))) &&
-		(p.format == nil || p.format.Validate(string(text)) == nil)
+	text := jsonstring.Text(quoted)
+	return p.length.holds(utf8.RuneCountInString(text)) && (p.pattern == nil || p.pattern.MatchString(text)) &&
+		(p.format == nil || p.format.Validate(text) == nil)
 }
 
 // number leaves an exponent unread, so that what holds the number fails.
@@ -181,7 +172,7 @@ func (r *proof) number(p *plain) bool {
 		return true
 	}
 	// Rounding never turns an order round, but it may make equal what is not.
-	rounded, _ := strconv.ParseFloat(string(written), 64)
+	rounded, _ := strconv.ParseFloat(written, 64)
 	exact := kind == integerKind && len(written) <= longestExact
 	return !slices.ContainsFunc(p.bounds, func(b bound) bool {
 		if rounded == b.limit {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -78,7 +79,7 @@ func (keys Keys) fit(recorded, plain string) telemetry.Fact {
 
 func unescapeAll(text string) string {
 	for range maxNesting {
-		text = unescape(text)
+		text = jsonstring.Unescape(text)
 	}
 	return text
 }

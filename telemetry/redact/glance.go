@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
+)
 
 // onlyWords reports whether the triggers in a JSON string, from an offset on, are all in words such as "author" and
 // "keyboard" that name no secret at any depth of escapes. Most prose has some, and is thus spared a closer reading.
@@ -16,7 +20,7 @@ func (r *Redactor) onlyWords(body string, from int) bool {
 	for byteAt(body, tail-1) == '\\' {
 		tail--
 	}
-	return last < tail || classify(unescape(body[tail:])) == noSecret
+	return last < tail || classify(jsonstring.Unescape(body[tail:])) == noSecret
 }
 
 // mayNameSecret is the most that key can find at text[at], with or without the escapes around it. One that stands for
@@ -32,7 +36,7 @@ func (r *Redactor) mayNameSecret(text string, at int) bool {
 		return false
 	}
 	escaped := byteAt(text, start-1) == '\\' // the n of \n is no part of the name
-	if escaped && classify(unescape(text[start-1:end])) != noSecret {
+	if escaped && classify(jsonstring.Unescape(text[start-1:end])) != noSecret {
 		return true
 	}
 	return after == '=' || r.kindOf(text[start:end]) != noSecret

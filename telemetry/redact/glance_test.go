@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 func TestNothingIsFoundInAStringOfOnlyWords(t *testing.T) {
@@ -29,7 +31,7 @@ func TestNothingIsFoundInAStringOfOnlyWords(t *testing.T) {
 			}
 			body = quoted.String()[1 : quoted.Len()-len("\"\n")]
 		}
-		r, plain := new(Redactor), unescape(body)
+		r, plain := new(Redactor), jsonstring.Unescape(body)
 		if triggerFrom(body, 0) == len(body) || !r.onlyWords(body, 0) {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -22,7 +23,7 @@ func (ps patterns) inJSON(text string, nesting int, quote string) (edits []edit)
 		if text[at] == '"' {
 			start := at + 1
 			at = closingQuote(text, at)
-			edits = append(edits, reescape(ps.inText(unescape(text[start:at]), nesting), text[start:at], start)...)
+			edits = append(edits, reescape(ps.inText(jsonstring.Unescape(text[start:at]), nesting), text[start:at], start)...)
 		} else if end := numberEnd(text, at); end > at {
 			if slices.ContainsFunc(ps, func(p *regexp.Regexp) bool { return p.FindString(text[at:end]) != "" }) {
 				edits = append(edits, edit{at, end, quote + telemetry.Redacted + quote})
@@ -44,7 +45,7 @@ func (ps patterns) inText(text string, nesting int) (edits []edit) {
 	case form == startOfJSON:
 		edits = ps.inJSON(text, nesting+1, "")
 	default:
-		if plain := unescape(text); len(plain) < len(text) {
+		if plain := jsonstring.Unescape(text); len(plain) < len(text) {
 			edits = reescape(ps.inText(plain, nesting+1), text, 0)
 		}
 	}

@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 // personal is a search for mail addresses, and phone and card numbers.
@@ -54,7 +56,7 @@ func (p *personal) inJSON(text string, outer hint, nesting int, quote string) (e
 		case c == '"':
 			start := at + 1
 			at = closingQuote(text, at)
-			plain, h := unescape(text[start:at]), current
+			plain, h := jsonstring.Unescape(text[start:at]), current
 			if byteAt(text, skip(text, at+1, isSpace)) == ':' {
 				current, h = p.keyHint(plain, enclosing[len(enclosing)-1]), noHint
 			}
@@ -108,7 +110,7 @@ func (p *personal) inText(text string, h hint, nesting int) (edits []edit) {
 // inProse searches only under the last of the escapes, since the n of \n would be taken for part of an address.
 func (p *personal) inProse(text string, h hint, nesting int) []edit {
 	if nesting < maxNesting {
-		if plain := unescape(text); len(plain) < len(text) {
+		if plain := jsonstring.Unescape(text); len(plain) < len(text) {
 			return reescape(p.inProse(plain, h, nesting+1), text, 0)
 		}
 	}

@@ -3,6 +3,7 @@ package redact
 import (
 	"strings"
 
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -42,7 +43,7 @@ func (s *search) value(key string, at int) {
 	case isQuote(c):
 		end := closingQuote(s.text, at)
 		if value := s.text[at+1 : end]; !isWorkingFolder(key, value) {
-			s.remember(unescape(value))
+			s.remember(jsonstring.Unescape(value))
 			s.hide(at+1, end)
 		}
 	case c == '{' || c == '[':

@@ -3,6 +3,8 @@ package redact
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 // search is one pass over one text.
@@ -37,7 +39,7 @@ func (r *Redactor) inJSON(text string, schemas bool) []edit {
 		at = closingQuote(text, open)
 		body := text[open+1 : at]
 		if readAll || suspect < at && !r.onlyWords(body, max(suspect-open-1, 0)) || repeats && r.mayRepeat(body) {
-			plain := unescape(body)
+			plain := jsonstring.Unescape(body)
 			s.edits = append(s.edits, reescape(r.inText(plain, 0), body, open+1)...)
 			if r.kindOf(plain) != noSecret {
 				s.afterQuotedKey(plain, at+1)
@@ -97,7 +99,7 @@ func (r *Redactor) inText(text string, nesting int) []edit {
 		s.knownValues(values)
 	}
 	if suspect && nesting < maxNesting {
-		if plain := unescape(text); len(plain) < len(text) {
+		if plain := jsonstring.Unescape(text); len(plain) < len(text) {
 			s.edits = append(s.edits, reescape(r.inText(plain, nesting+1), text, 0)...)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -52,7 +53,7 @@ func Signature(message string, arguments []byte) string {
 
 // fromJSON reads an error in JSON as the words of its keys and values.
 func fromJSON(message string) string {
-	return strings.NewReplacer(`":`, ": ", ",", ", ", `"`, "", "{", "", "}", "", "[", "", "]", "").Replace(unescape(message))
+	return strings.NewReplacer(`":`, ": ", ",", ", ", `"`, "", "{", "", "}", "", "[", "", "]", "").Replace(jsonstring.Unescape(message))
 }
 
 // dropLastMask lets a list of values, however long, become one mask.

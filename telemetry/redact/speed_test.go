@@ -18,22 +18,9 @@ func eachJumble(pieces []string, check func(text string, random *rand.Rand)) {
 	}
 }
 
-func TestEscapesAreReadAsByteByByte(t *testing.T) {
+func TestAStringClosesWhereItDoesByteByByte(t *testing.T) {
 	pieces := []string{`\`, `\\`, `\"`, `\"`, `\n`, `\u00e9`, `\ud83d`, `\ude00`, `\u12`, "]", "a", "plain words", "\xdc", "\n"}
 	eachJumble(pieces, func(text string, _ *rand.Rand) {
-		var want strings.Builder
-		for at := 0; at < len(text); at++ {
-			if text[at] != '\\' {
-				want.WriteByte(text[at])
-				continue
-			}
-			r, size := escapeAt(text, at)
-			want.WriteRune(r)
-			at += size - 1
-		}
-		if got := unescape(text); got != want.String() {
-			t.Fatalf("%q unescaped is %q, want %q", text, got, want.String())
-		}
 		quoted, end := `"`+text+`" `, 1
 		for ; end < len(quoted) && quoted[end] != '"'; end++ {
 			if quoted[end] == '\\' {

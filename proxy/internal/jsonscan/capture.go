@@ -2,10 +2,10 @@ package jsonscan
 
 import (
 	"bytes"
-	"encoding/json"
 	"math/bits"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 // Value is a field's JSON as it passed. It is valid until the scanner reads on, unless it was taken.
@@ -29,27 +29,11 @@ func (v Value) Text() string {
 	if v.JSON[0] != '"' {
 		return ""
 	}
-	if !v.Cut {
-		return unquote(v.JSON[1 : len(v.JSON)-1])
+	end := len(v.JSON) - 1
+	if v.Cut {
+		end = jsonstring.Skip(v.JSON, 1) // the cut may have split an escape
 	}
-	// The cut may have split an escape, the longest of which is \uXXXX.
-	for body := v.JSON[1:]; len(body) > 0 && len(v.JSON)-len(body) <= len(`\uXXXX`)+1; body = body[:len(body)-1] {
-		if text := unquote(body); text != "" {
-			return text
-		}
-	}
-	return ""
-}
-
-func unquote(body []byte) string {
-	if bytes.IndexByte(body, '\\') < 0 && utf8.Valid(body) {
-		return string(body)
-	}
-	var text string
-	if json.Unmarshal(append(append([]byte{'"'}, body...), '"'), &text) != nil {
-		return ""
-	}
-	return text
+	return jsonstring.Text(string(v.JSON[1:end]))
 }
 
 // capture is a kept value whose end has not come yet.

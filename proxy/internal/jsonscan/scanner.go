@@ -127,15 +127,19 @@ func (s *Scanner) structure(chunk []byte, i int) int {
 		s.depth--
 		s.endValue(chunk, i+1)
 	case s.state == wantValue || s.state == wantValueOrEnd:
-		s.beginValue(chunk, i)
+		if s.beginValue(chunk, i); s.state == inString {
+			return s.stringBody(chunk, i+1)
+		}
 	case c == '"' && (s.state == wantKey || s.state == wantKeyOrEnd):
 		return s.beginKey(chunk, i+1)
 	case c == ':' && s.state == wantColon:
 		s.state = wantValue
 	case c == ',' && s.state == wantCommaOrEnd:
-		s.state = wantValue
-		if s.inObject() {
-			s.state = wantKey
+		if s.state = wantValue; !s.inObject() {
+			break
+		}
+		if s.state = wantKey; i+1 < len(chunk) && chunk[i+1] == '"' {
+			return s.beginKey(chunk, i+2)
 		}
 	default:
 		s.fail(chunk[:i])

@@ -1,7 +1,6 @@
 package jsonscan
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/mcpcert/mcpcert/internal/jsonstring"
@@ -49,12 +48,14 @@ func (s *Scanner) token(chunk []byte, i int) int {
 
 var shortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
 
-// beginKey reads a key in place if the chunk has all of it.
+// beginKey reads a key in place, with its colon, if the chunk has all of it and it has no escape.
 func (s *Scanner) beginKey(chunk []byte, from int) int {
-	end := jsonstring.Skip(chunk, from)
-	if end < len(chunk) && chunk[end] == '"' {
-		s.endKey(chunk[from:end])
-		return end + 1
+	end := jsonstring.SkipPlain(chunk, from)
+	if end+1 < len(chunk) && chunk[end] == '"' && chunk[end+1] == ':' {
+		if s.state = wantValue; s.container() != nil {
+			s.next = s.container().child(chunk[from:end])
+		}
+		return end + 2
 	}
 	s.state, s.inKey, s.key = inString, true, s.key[:0]
 	s.addToKey(chunk[from:end])
@@ -73,7 +74,7 @@ func (s *Scanner) stringBody(chunk []byte, from int) int {
 	case chunk[i] != '"':
 		s.fail(chunk[:i])
 	case s.inKey:
-		s.endKey(s.key)
+		s.endKey()
 	default:
 		s.endValue(chunk, i+1)
 	}
@@ -86,17 +87,14 @@ func (s *Scanner) addToKey(part []byte) {
 	}
 }
 
-func (s *Scanner) endKey(key []byte) {
+func (s *Scanner) endKey() {
 	s.state, s.inKey = wantColon, false
 	parent := s.container()
-	if parent == nil || len(key) > maxKey {
+	if parent == nil || len(s.key) > maxKey {
 		return
 	}
-	if bytes.IndexByte(key, '\\') >= 0 {
-		key = []byte(unquote(key))
-	}
-	if string(key) != Element {
-		s.next = parent.child(key)
+	if key := jsonstring.Unescape(string(s.key)); key != Element {
+		s.next = parent.child([]byte(key))
 	}
 }
 
