@@ -103,21 +103,43 @@ func (p *HTTP) drain() {
 	}
 }
 
-func (p *HTTP) handle(x *relay.Exchange) {
+// admission is what follows from a request's head.
+type admission struct {
+	mount  *mount
+	target string
+	caller httptap.Caller
+}
+
+// admit returns nil for a request that it has refused.
+func (p *HTTP) admit(x *relay.Exchange) *admission {
+	if known, repeated := x.Memo.(*admission); repeated {
+		return known
+	}
 	if reason := p.guard.refusal(x.Request); reason != "" {
 		x.Refuse(http.StatusForbidden, reason)
-		return
+		return nil
 	}
 	mount, target := p.mounts.find(x.Target())
 	if mount == nil {
 		x.Refuse(http.StatusNotFound, p.mounts.directions)
+		return nil
+	}
+	admitted := &admission{mount, target, httptap.CallerOf(x)}
+	x.Memo = admitted
+	return admitted
+}
+
+func (p *HTTP) handle(x *relay.Exchange) {
+	admitted := p.admit(x)
+	if admitted == nil {
 		return
 	}
+	mount, target := admitted.mount, admitted.target
 	work := int64(1)
 	p.busy.Add(work)
 	defer func() { p.busy.Add(-work) }()
 
-	tap := p.sessions.Open(x, mount.route)
+	tap := p.sessions.Open(x, mount.route, &admitted.caller)
 	response, err := x.Send(mount.outbound(x.Request, target), tap.Request()) //nolint:bodyclose // Relay reads it
 	if err != nil {
 		tap.Fail(err)

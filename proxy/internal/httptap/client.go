@@ -5,7 +5,21 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/mcpcert/mcpcert/proxy/internal/relay"
 )
+
+// Caller is what a request's head says of who sent it.
+type Caller struct{ client, credential, protocol, session string }
+
+// CallerOf reads the head of an exchange's request.
+func CallerOf(x *relay.Exchange) Caller {
+	header := x.Request.Header
+	return Caller{
+		client: clientOf(x.ClientIP, header), credential: credentialOf(header),
+		protocol: clipped(header, "Mcp-Protocol-Version"), session: sessionID(header),
+	}
+}
 
 // clientOf tells clients apart as far as a proxy can. Credentials play no part, since tokens are renewed in mid-run.
 func clientOf(ip string, header http.Header) string {

@@ -43,15 +43,15 @@ func newTap(s *Sessions) *Tap {
 }
 
 // Open starts to follow an exchange. The tap must be closed.
-func (s *Sessions) Open(x *relay.Exchange, route *telemetry.Route) *Tap {
+func (s *Sessions) Open(x *relay.Exchange, route *telemetry.Route, caller *Caller) *Tap {
 	t := s.taps.Get().(*Tap)
 	header := x.Request.Header
 	t.request, t.home = x.Request, new(pairing.Exchange)
 	t.context = telemetry.Request{
-		Route: route, Header: header, Client: clientOf(x.ClientIP, header), Credential: credentialOf(header),
-		Peers: telemetry.Peers{Protocol: clipped(header, "Mcp-Protocol-Version")},
+		Route: route, Header: header, Client: caller.client, Credential: caller.credential,
+		Peers: telemetry.Peers{Protocol: caller.protocol},
 	}
-	if id := sessionID(header); id != "" {
+	if id := caller.session; id != "" {
 		t.session = s.join(sessionKey{route: route, id: id}, telemetry.Peers{Session: id})
 	} else if t.session = s.joinKnown(sessionKey{route: route, endpoint: endpointKey(x.Request.URL)}); t.session == nil {
 		key := sessionKey{route: route, client: t.context.Client, credential: t.context.Credential}

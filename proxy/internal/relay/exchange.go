@@ -19,13 +19,14 @@ type Exchange struct {
 	Request  *http.Request
 	ClientIP string
 	Secure   bool // the client speaks TLS
+	// Memo is the handler's. It is kept for as long as the requests' heads differ only in the length of the body.
+	Memo any
 
 	server   *Server
 	client   *link
 	requests requestReader
-	idle     map[*Upstream]*upstreamLink
-	to       *Upstream
-	closing  bool // the client's connection ends with this exchange
+	idle     []*upstreamLink // one at most to each upstream
+	closing  bool            // the client's connection ends with this exchange
 	// bodyRead is closed once the request's body has ended. It is nil unless a goroutine is passing the body on.
 	bodyRead chan struct{}
 	watch    watch
@@ -36,7 +37,7 @@ type Exchange struct {
 }
 
 func newExchange(s *Server, conn net.Conn) *Exchange {
-	x := &Exchange{server: s, client: newLink(conn), idle: map[*Upstream]*upstreamLink{}}
+	x := &Exchange{server: s, client: newLink(conn)}
 	x.ClientIP, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
 	_, x.Secure = conn.(*tls.Conn)
 	x.watch.init(x)
@@ -60,6 +61,9 @@ func (x *Exchange) next() bool {
 	}
 	client.headRoom = maxHead
 	request, err := x.requests.read(client)
+	if x.requests.known.again == nil {
+		x.Memo = nil
+	}
 	tooLarge := client.headRoom < 0
 	client.headRoom = 0
 	if client.timed {

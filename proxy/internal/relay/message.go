@@ -26,8 +26,8 @@ var (
 	smallBuffers = sync.Pool{New: func() any { return new([bulky]byte) }}
 )
 
-// writeFields writes the header fields that are meant for the far end, rather than for this connection.
-func (l *link) writeFields(header http.Header) {
+// appendFields appends the header fields that are meant for the far end, rather than for this connection.
+func appendFields(out []byte, header http.Header) []byte {
 	named := header["Connection"]
 	for name, values := range header {
 		switch name {
@@ -36,14 +36,19 @@ func (l *link) writeFields(header http.Header) {
 			continue
 		}
 		// Were Connection able to remove Content-Length, a body would pass for the next message.
-		ownHop := name != "Content-Length" && httpguts.HeaderValuesContainsToken(named, name)
+		ownHop := name != contentLength && httpguts.HeaderValuesContainsToken(named, name)
 		if ownHop || !httpguts.ValidHeaderFieldName(name) {
 			continue
 		}
 		for _, value := range values {
-			l.writeText(name, ": ", value, "\r\n")
+			out = appendField(out, name, value)
 		}
 	}
+	return out
+}
+
+func appendField(out []byte, name, value string) []byte {
+	return append(append(append(append(out, name...), ": "...), value...), "\r\n"...)
 }
 
 func (l *link) announceChunks(trailer http.Header) {
@@ -68,8 +73,7 @@ func (l *link) writePiece(piece []byte, chunked bool) {
 
 func (l *link) endChunks(trailer http.Header) {
 	l.writeText("0\r\n")
-	l.writeFields(trailer)
-	l.writeText("\r\n")
+	l.out = append(appendFields(l.out, trailer), "\r\n"...)
 }
 
 // pieces reads a body from a link, holding a large buffer only while bytes are flowing.

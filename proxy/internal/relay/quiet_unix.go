@@ -8,20 +8,16 @@ import (
 	"time"
 )
 
-// quiet reports whether a socket is open with nothing to read, without waiting.
-func quiet(socket net.Conn, _ time.Duration) (nothing bool) {
-	file, ok := socket.(syscall.Conn)
-	if !ok {
-		return false
+// quietCheck returns a check, which does not wait, of whether a socket is open with nothing to read.
+func quietCheck(socket net.Conn) func(idle time.Duration) bool {
+	var raw syscall.RawConn
+	if file, ok := socket.(syscall.Conn); ok {
+		raw, _ = file.SyscallConn()
 	}
-	raw, err := file.SyscallConn()
-	if err != nil {
-		return false
-	}
-	_ = raw.Control(func(fd uintptr) {
-		var b [1]byte
-		_, _, err := syscall.Recvfrom(int(fd), b[:], syscall.MSG_PEEK)
-		nothing = err == syscall.EAGAIN
-	})
-	return nothing
+	var (
+		room [1]byte
+		err  error
+	)
+	peek := func(fd uintptr) { _, _, err = syscall.Recvfrom(int(fd), room[:], syscall.MSG_PEEK) }
+	return func(time.Duration) bool { return raw != nil && raw.Control(peek) == nil && err == syscall.EAGAIN }
 }

@@ -5,5 +5,7 @@ import (
 	"time"
 )
 
-// quiet trusts a socket that was in use a moment ago: Windows cannot look into one without waiting.
-func quiet(_ net.Conn, idle time.Duration) bool { return idle < 100*time.Millisecond }
+// quietCheck trusts a socket that was in use a moment ago: Windows cannot look into one without waiting.
+func quietCheck(net.Conn) func(idle time.Duration) bool {
+	return func(idle time.Duration) bool { return idle < 100*time.Millisecond }
+}

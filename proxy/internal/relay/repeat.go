@@ -6,8 +6,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httputil"
+	"reflect"
+	"slices"
 	"strconv"
 )
+
+const contentLength = "Content-Length"
 
 // knownHead is the last head that net/http parsed on a connection, if its body was framed. The next one most often
 // differs only in the body's length, and then needs no parsing.
@@ -15,6 +19,11 @@ type knownHead struct {
 	text     []byte
 	from, to int         // where the length stands in text; 0 for a body in chunks
 	header   http.Header // nil unless text is known
+	fields   []byte      // header as it is passed on, without the length
+
+	// The head that was last read, if it was this one again.
+	again  http.Header
+	length [1]string
 
 	// The link's state when text was kept.
 	reads, buffered int
@@ -23,7 +32,7 @@ type knownHead struct {
 // watch keeps the head that is about to be parsed, if all of it has come. The parser changes what it reads.
 func (k *knownHead) watch(l *link) {
 	waiting, _ := l.in.Peek(l.in.Buffered())
-	k.header, k.text, k.reads, k.buffered = nil, k.text[:0], l.reads, len(waiting)
+	k.header, k.again, k.text, k.reads, k.buffered = nil, nil, k.text[:0], l.reads, len(waiting)
 	if end := bytes.Index(waiting, []byte("\r\n\r\n")); end >= 0 {
 		k.text = append(k.text, waiting[:end+len("\r\n\r\n")]...)
 	}
@@ -35,16 +44,35 @@ func (k *knownHead) learn(l *link, header http.Header, length int64, chunked boo
 		return false
 	}
 	if chunked {
-		k.from, k.to, k.header = 0, 0, maps.Clone(header)
+		k.keep(header, 0, 0)
 		return true
 	}
 	const name = "\r\ncontent-length: "
 	lower, digits := lowerASCII(k.text), strconv.FormatInt(length, 10)
 	at := bytes.Index(lower, []byte(name+digits+"\r\n"))
 	if at >= 0 && bytes.Count(lower, []byte("content-length")) == 1 {
-		k.from, k.to, k.header = at+len(name), at+len(name)+len(digits), maps.Clone(header)
+		k.keep(header, at+len(name), at+len(name)+len(digits))
 	}
 	return k.header != nil
+}
+
+func (k *knownHead) keep(header http.Header, from, to int) {
+	k.from, k.to, k.header = from, to, maps.Clone(header)
+	delete(k.header, contentLength)
+	if k.fields = appendFields(k.fields[:0], k.header); to > 0 {
+		k.header[contentLength] = k.length[:]
+	}
+}
+
+// appendFields is that function, at less cost for the header that was last read if it was known.
+func (k *knownHead) appendFields(out []byte, header http.Header) []byte {
+	if k.again == nil || reflect.ValueOf(header).UnsafePointer() != reflect.ValueOf(k.again).UnsafePointer() {
+		return appendFields(out, header)
+	}
+	if out = append(out, k.fields...); k.to > 0 {
+		out = appendField(out, contentLength, k.length[0])
+	}
+	return out
 }
 
 func lowerASCII(text []byte) []byte {
@@ -57,42 +85,44 @@ func lowerASCII(text []byte) []byte {
 	return lower
 }
 
-// readAgain reads a head that is the known one but for its length. It returns a nil header for any other, and then has
-// read nothing. The header is the known head's own.
-func (k *knownHead) readAgain(in *bufio.Reader) (_ http.Header, length int64) {
+// readAgain reads a head that is the known one but for its length. Of any other, it reads nothing.
+func (k *knownHead) readAgain(in *bufio.Reader) (length int64, read bool) {
 	waiting, _ := in.Peek(in.Buffered())
 	switch {
 	case k.header == nil || k.to == 0 && !bytes.HasPrefix(waiting, k.text):
-		return nil, 0
+		return 0, false
 	case k.to == 0:
 		_, _ = in.Discard(len(k.text))
-		return k.header, -1
+		return -1, true
 	}
 	rest, same := bytes.CutPrefix(waiting, k.text[:k.from])
 	digits, _, _ := bytes.Cut(rest, []byte("\r"))
 	if !same || len(digits) == 0 || digits[0] < '1' || !bytes.HasPrefix(rest[len(digits):], k.text[k.to:]) {
-		return nil, 0
+		return 0, false
 	}
 	written := string(digits)
 	length, err := strconv.ParseInt(written, 10, 64)
 	if err != nil {
-		return nil, 0
+		return 0, false
 	}
 	_, _ = in.Discard(k.from + len(digits) + len(k.text) - k.to)
-	k.header["Content-Length"] = []string{written}
-	return k.header, length
+	k.length[0] = written
+	return length, true
 }
 
 // requestReader reads a connection's requests. Each holds until the next is read.
 type requestReader struct {
 	known knownHead
 	last  http.Request
+	body  sizedBody
 }
 
 func (r *requestReader) read(l *link) (*http.Request, error) {
-	if header, length := r.known.readAgain(l.in); header != nil {
-		// The recorder keeps the header for as long as the call lasts.
-		r.last.Header, r.last.Body, r.last.ContentLength = maps.Clone(header), &sizedBody{l.in, length}, length
+	if length, read := r.known.readAgain(l.in); read {
+		header := maps.Clone(r.known.header) // the recorder keeps it for as long as the call lasts
+		header[contentLength] = slices.Clone(r.known.length[:])
+		r.known.again, r.body = header, sizedBody{l.in, length}
+		r.last.Header, r.last.Body, r.last.ContentLength = header, &r.body, length
 		return &r.last, nil
 	}
 	r.known.watch(l)
@@ -109,10 +139,12 @@ func (r *requestReader) read(l *link) (*http.Request, error) {
 	return request, nil
 }
 
-// responseReader reads a connection's responses. They may share a header, so whoever changes one must clone it.
+// responseReader reads a connection's responses. Each holds until the next is read, which may share its header: whoever
+// changes one must clone it.
 type responseReader struct {
-	known knownHead
-	last  http.Response
+	known         knownHead
+	last, current http.Response
+	body          sizedBody
 }
 
 func (r *responseReader) read(l *link, request *http.Request) (*http.Response, error) {
@@ -122,15 +154,17 @@ func (r *responseReader) read(l *link, request *http.Request) (*http.Response, e
 	if _, err := l.in.Peek(1); err != nil {
 		return nil, err
 	}
-	if header, length := r.known.readAgain(l.in); header != nil {
-		response := r.last
-		response.Request, response.Header, response.ContentLength = request, header, length
+	if length, read := r.known.readAgain(l.in); read {
+		r.known.again, r.current = r.known.header, r.last
+		response := &r.current
+		response.Request, response.Header, response.ContentLength = request, r.known.header, length
 		if length < 0 {
 			response.Body = &chunkedBody{chunks: httputil.NewChunkedReader(l.in), link: l, trailer: &response.Trailer}
 		} else {
-			response.Body = &sizedBody{l.in, length}
+			r.body = sizedBody{l.in, length}
+			response.Body = &r.body
 		}
-		return &response, nil
+		return response, nil
 	}
 	r.known.watch(l)
 	response, err := http.ReadResponse(l.in, request)

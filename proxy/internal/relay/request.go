@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"slices"
 )
 
 // ErrUnreachable marks an upstream that no connection could be made to.
@@ -24,7 +25,6 @@ type Outbound struct {
 // Send passes the request on, and returns the head of the response, which must go to Relay. If it fails, the tap has
 // seen all of the request that there is to see.
 func (x *Exchange) Send(out Outbound, tap Tap) (*http.Response, error) {
-	x.to = out.To
 	x.server.active.Add(1)
 	defer x.server.active.Add(-1)
 	send := x.sendWhole
@@ -137,30 +137,38 @@ func passRequestBody(to *link, request *http.Request, tap Tap) bool {
 
 // connect finds a connection to the upstream, and gathers the request's head on it.
 func (x *Exchange) connect(out Outbound) (*upstreamLink, error) {
-	upstream := x.idle[out.To]
-	delete(x.idle, out.To)
-	if upstream != nil && !upstream.usable() {
-		upstream.cut()
-		upstream = nil
-	}
+	upstream := x.takeIdle(out.To)
 	if upstream == nil {
 		conn, err := out.To.dial(x.server.life)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 		}
-		upstream = &upstreamLink{link: newLink(conn)}
+		upstream = newUpstreamLink(out.To, conn)
 		// Whatever has come goes out before the proxy waits for more, and no sooner.
 		upstream.beforeRead = x.flushClient
 	}
 	x.swapUpstream(upstream)
 
 	upstream.writeText(x.Request.Method, " ", out.Target, " HTTP/1.1\r\nHost: ", out.To.host, "\r\n")
-	upstream.writeFields(out.Header)
+	upstream.out = x.requests.known.appendFields(upstream.out, out.Header)
 	if x.Request.ContentLength < 0 {
 		upstream.announceChunks(x.Request.Trailer)
 	}
 	upstream.writeText("\r\n")
 	return upstream, nil
+}
+
+func (x *Exchange) takeIdle(to *Upstream) *upstreamLink {
+	at := slices.IndexFunc(x.idle, func(l *upstreamLink) bool { return l.to == to })
+	if at < 0 {
+		return nil
+	}
+	upstream := x.idle[at]
+	if x.idle = slices.Delete(x.idle, at, at+1); !upstream.usable() {
+		upstream.cut()
+		return nil
+	}
+	return upstream
 }
 
 func (x *Exchange) flushClient() error {

@@ -48,7 +48,7 @@ func (x *Exchange) writeResponseHead(response *http.Response) {
 		x.client.writeText(" ")
 	}
 	x.client.writeText("\r\n")
-	x.client.writeFields(response.Header)
+	x.client.out = x.upstream.responses.known.appendFields(x.client.out, response.Header)
 }
 
 // Relay passes the response on, and returns once both taps have ended. A caller that has replaced the body must have
@@ -123,7 +123,7 @@ func (x *Exchange) finish(response *http.Response) {
 		upstream.cut()
 	default:
 		upstream.rest(response.Header)
-		x.idle[x.to] = upstream
+		x.idle = append(x.idle, upstream)
 	}
 }
 

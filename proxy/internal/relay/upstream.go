@@ -110,15 +110,22 @@ func (u *Upstream) openTunnel(conn net.Conn) error {
 // upstreamLink is a connection to an upstream.
 type upstreamLink struct {
 	*link
+	to        *Upstream
+	quiet     func(idle time.Duration) bool
 	responses responseReader
 	idleSince time.Time
 	idleLimit time.Duration
 }
 
+func newUpstreamLink(to *Upstream, conn net.Conn) *upstreamLink {
+	l := newLink(conn)
+	return &upstreamLink{link: l, to: to, quiet: quietCheck(l.socket())}
+}
+
 // rest notes that the connection is idle after a response, and how long the server will keep it so.
 func (l *upstreamLink) rest(header http.Header) {
 	l.idleSince, l.idleLimit = time.Now(), maxIdle
-	if _, hint, found := strings.Cut(header.Get("Keep-Alive"), "timeout="); found {
+	if _, hint, found := strings.Cut(strings.Join(header["Keep-Alive"], ","), "timeout="); found {
 		hint, _, _ = strings.Cut(hint, ",")
 		if seconds, err := strconv.Atoi(strings.TrimSpace(hint)); err == nil {
 			l.idleLimit = min(maxIdle, time.Duration(seconds)*time.Second*3/4)
@@ -133,7 +140,7 @@ func (l *upstreamLink) usable() bool {
 	if idle > l.idleLimit || l.in.Buffered() > 0 {
 		return false
 	}
-	if quiet(l.socket(), idle) {
+	if l.quiet(idle) {
 		return true
 	}
 	// What has come may be only TLS's own housekeeping.
