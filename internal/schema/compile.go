@@ -86,7 +86,11 @@ func (w *watch) compilePattern(pattern string) (jsonschema.Regexp, error) {
 	if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil {
 		program, _ := syntax.Compile(tree.Simplify()) // never fails
 		w.patternSteps.Add(int64(len(program.Inst)))
-		return regexp.Compile(pattern)
+		compiled, err := regexp.Compile(pattern)
+		if runs, simple := runsOf(tree); simple && err == nil {
+			return &withRuns{compiled, runs}, nil
+		}
+		return compiled, err
 	}
 	w.backtracks.Store(true)
 	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"math/big"
 	"reflect"
@@ -20,7 +21,7 @@ type plain struct {
 	allOf   []*plain   // with $ref
 	anyOf   []*plain
 
-	properties map[string]property
+	properties []property // in the order of compareNames
 	required   uint64
 	others     *plain // for the properties that are not named
 
@@ -35,6 +36,7 @@ type plain struct {
 }
 
 type property struct {
+	name   string
 	schema *plain
 	bit    uint64 // in required, if it is
 }
@@ -154,14 +156,31 @@ func (s simplifier) addProperties(p *plain, c *jsonschema.Schema) {
 	if len(c.Properties)+len(c.Required) == 0 {
 		return
 	}
-	p.properties = map[string]property{}
+	byName := map[string]property{}
 	for i, name := range c.Required {
-		p.properties[name] = property{p.others, 1 << i}
+		byName[name] = property{name, p.others, 1 << i}
 		p.required |= 1 << i
 	}
 	for name, part := range c.Properties {
-		p.properties[name] = property{s.part(part), p.properties[name].bit}
+		byName[name] = property{name, s.part(part), byName[name].bit}
 	}
+	p.properties = slices.SortedFunc(maps.Values(byName), func(a, b property) int { return compareNames(a.name, b.name) })
+}
+
+// compareNames goes by length first, which seldom has to read the names.
+func compareNames(a, b string) int {
+	if len(a) != len(b) {
+		return len(a) - len(b)
+	}
+	return strings.Compare(a, b)
+}
+
+func (p *plain) property(name string) property {
+	at, found := slices.BinarySearchFunc(p.properties, name, func(p property, name string) int { return compareNames(p.name, name) })
+	if !found {
+		return property{schema: p.others}
+	}
+	return p.properties[at]
 }
 
 func kindsOf(types *jsonschema.Types) (all kinds) {

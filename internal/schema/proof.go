@@ -103,12 +103,7 @@ func (r *proof) object(p *plain, depth int) bool {
 			return false
 		}
 		key, ok := r.quoted()
-		member := property{schema: p.others}
-		if ok && p.properties != nil {
-			if named, found := p.properties[jsonstring.Text(key)]; found {
-				member = named
-			}
-		}
+		member := p.property(jsonstring.Text(key))
 		if !ok || !r.take(':') || !r.value(member.schema, depth+1) {
 			return false
 		}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -49,12 +50,17 @@ func (v *wireValues) parse(payload []byte) bool {
 	return true
 }
 
+// appendHead appends a field's tag, and its number or its length. Unlike protowire's, these varints are inlined.
+func appendHead(out []byte, field protowire.Number, kind protowire.Type, n uint64) []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(out, protowire.EncodeTag(field, kind)), n)
+}
+
 func text[T ~string](f *fields, field protowire.Number, value *T) {
 	switch {
 	case f.in != nil:
 		*value = T(f.in[field].text)
 	case *value != "":
-		f.out = protowire.AppendString(protowire.AppendTag(f.out, field, protowire.BytesType), string(*value))
+		f.out = append(appendHead(f.out, field, protowire.BytesType, uint64(len(*value))), *value...)
 	}
 }
 
@@ -63,7 +69,7 @@ func number[T ~int | ~int8 | ~int64 | ~uint8 | ~uint16](f *fields, field protowi
 	case f.in != nil:
 		*value = T(f.in[field].number)
 	case *value != 0:
-		f.out = protowire.AppendVarint(protowire.AppendTag(f.out, field, protowire.VarintType), uint64(*value))
+		f.out = appendHead(f.out, field, protowire.VarintType, uint64(*value))
 	}
 }
 
@@ -80,7 +86,7 @@ func blob[T ~[]byte](f *fields, field protowire.Number, value *T) {
 	case f.in != nil && f.in[field].text != "":
 		*value = T(f.in[field].text)
 	case f.in == nil && len(*value) > 0:
-		f.out = protowire.AppendBytes(protowire.AppendTag(f.out, field, protowire.BytesType), *value)
+		f.out = append(appendHead(f.out, field, protowire.BytesType, uint64(len(*value))), *value...)
 	}
 }
 
@@ -88,7 +94,7 @@ func blob[T ~[]byte](f *fields, field protowire.Number, value *T) {
 func identifier(f *fields, field protowire.Number, value []byte) {
 	if f.in != nil {
 		copy(value, f.in[field].text)
-	} else if slices.Max(value) != 0 {
+	} else if slices.ContainsFunc(value, func(b byte) bool { return b != 0 }) {
 		blob(f, field, &value)
 	}
 }

@@ -22,15 +22,36 @@ type noteKey struct {
 	content                [sha256.Size]byte
 }
 
+// lastNoted is whose notes a server's last call found written. The next is most often of the same release.
+type lastNoted struct {
+	agent, release, server string
+	tools                  *catalog.List
+	at                     time.Time // of the note of the tools
+}
+
+func (l *lastNoted) covers(other lastNoted, now time.Time) bool {
+	other.at = l.at
+	return *l == other && now.Sub(l.at) <= toolsNoteEvery
+}
+
 func (r *Recorder) writeNotes(s *server, call *telemetry.Call, tools *catalog.List) {
-	r.noteStartup(s, call)
+	noted := lastNoted{agent: call.Agent, release: call.Release, server: call.Server, tools: tools}
+	if last := s.noted.Load(); last != nil && last.covers(noted, call.Start) {
+		return
+	}
+	settled := r.noteStartup(s, call)
 	if tools == nil {
 		return
 	}
 	key := noteKey{telemetry.NoteTools, call.Agent, call.Release, call.Server, tools.Digest()}
-	if last, ok := r.noted.Get(key); !ok || call.Start.Sub(last) > toolsNoteEvery {
-		r.noted.Add(key, call.Start)
+	var known bool
+	if noted.at, known = r.noted.Get(key); !known || call.Start.Sub(noted.at) > toolsNoteEvery {
+		noted.at = call.Start
+		r.noted.Add(key, noted.at)
 		r.sink.Note(toolsNote(call.Span, tools))
+	}
+	if settled {
+		s.noted.Store(new(noted))
 	}
 }
 

@@ -3,6 +3,7 @@ package recorder
 import (
 	"cmp"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/recorder/internal/catalog"
@@ -14,6 +15,7 @@ type server struct {
 	opening sync.Once
 	catalog *catalog.Catalog
 	startup startup
+	noted   atomic.Pointer[lastNoted]
 }
 
 func (r *Recorder) server(route *telemetry.Route) *server {

@@ -35,11 +35,11 @@ func (s *startup) asked(request *telemetry.Request) {
 }
 
 // noteStartup tells each release that calls a server how long that took to start. A server that has not answered
-// gets no calls, so it is put down to whoever asked it.
-func (r *Recorder) noteStartup(server *server, call *telemetry.Call) {
+// gets no calls, so it is put down to whoever asked it. It reports whether the release's later calls can add nothing.
+func (r *Recorder) noteStartup(server *server, call *telemetry.Call) (settled bool) {
 	s := &server.startup
 	if server.route.Started.IsZero() || call.FromServer || call.Method == methodListen {
-		return
+		return server.route.Started.IsZero()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -59,7 +59,9 @@ func (r *Recorder) noteStartup(server *server, call *telemetry.Call) {
 		if written, _ := r.noted.ContainsOrAdd(key, call.Start); !written {
 			r.sink.Note(r.startupNote(server, call.Span))
 		}
+		return true
 	}
+	return false
 }
 
 func (r *Recorder) startupNote(server *server, of telemetry.Span) *telemetry.Note {

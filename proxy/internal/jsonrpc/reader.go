@@ -3,8 +3,8 @@ package jsonrpc
 
 import (
 	"math"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/mcpcert/mcpcert/proxy/internal/jsonscan"
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -111,7 +111,7 @@ func (m *Message) id(f jsonscan.Field) ID {
 		return ID(`"` + text)
 	case text == "-0":
 		return "0"
-	case strings.ContainsAny(text, ".eE"):
+	case slices.ContainsFunc(value.JSON, func(c byte) bool { return c == '.' || c|0x20 == 'e' }):
 		// A server that decodes the id and encodes it again answers 1.0 with 1.
 		if number, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(number) < 1<<53 {
 			return ID(strconv.FormatFloat(number+0, 'f', -1, 64))

@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // quickSocket reads and writes without telling the runtime, since a socket of package net never blocks. Told, it keeps
@@ -38,24 +40,26 @@ func quicken(conn net.Conn) io.ReadWriter {
 	return s
 }
 
-func (t *transfer) call(number, fd uintptr) {
+// call makes the calls of sockets, which cost less than those of all files.
+func (t *transfer) call(number, fd, flags uintptr) {
 	rest := t.bytes[t.done:]
 	for t.errno = syscall.EINTR; t.errno == syscall.EINTR; {
 		var n uintptr
-		if n, _, t.errno = syscall.RawSyscall(number, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest))); t.errno == 0 {
+		n, _, t.errno = syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)), flags, 0, 0)
+		if t.errno == 0 {
 			t.done += int(n)
 		}
 	}
 }
 
 func (t *transfer) read(fd uintptr) bool {
-	t.call(syscall.SYS_READ, fd)
+	t.call(unix.SYS_RECVFROM, fd, 0)
 	return t.errno != syscall.EAGAIN
 }
 
 func (t *transfer) write(fd uintptr) bool {
 	for t.errno = 0; t.errno == 0 && t.done < len(t.bytes); {
-		t.call(syscall.SYS_WRITE, fd)
+		t.call(unix.SYS_SENDTO, fd, unix.MSG_NOSIGNAL)
 	}
 	return t.errno != syscall.EAGAIN
 }
