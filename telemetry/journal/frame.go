@@ -48,8 +48,14 @@ func firstFrame(data []byte) []byte {
 	return frame
 }
 
-// leastCall is fewer bytes than any call takes, so that a file of nothing but magics gets little room.
-const leastCall = 64
+// countFrames goes by the headers alone, up to the first that is none.
+func countFrames(data []byte) (n int) {
+	const leastCall = 64 // fewer bytes than any takes, so that a file of nothing but headers gets little room
+	for at := int64(0); at+headerSize <= int64(len(data)) && bytes.HasPrefix(data[at:], []byte(magic)); n++ {
+		at += headerSize + int64(binary.LittleEndian.Uint32(data[at+lengthAt:]))
+	}
+	return min(n, len(data)/leastCall)
+}
 
 // extent is a stretch of a file.
 type extent struct{ from, to int64 }
@@ -67,7 +73,7 @@ func decode(data []byte) *contents {
 		c      contents
 		values wireValues
 	)
-	c.Calls = slices.Grow(c.Calls, min(bytes.Count(data, []byte(magic)), len(data)/leastCall))
+	c.Calls = slices.Grow(c.Calls, countFrames(data))
 	for at := 0; at < len(data); {
 		if frame := firstFrame(data[at:]); frame != nil && values.parse(frame[headerSize:]) {
 			values.addTo(&c.Batch)

@@ -3,6 +3,7 @@ package journal
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -12,6 +13,7 @@ import (
 type keeper struct {
 	*Writer
 	unsealed   []*openSegment
+	unsynced   []*openSegment // sealed, with their files still open
 	ended      []trace.SpanID // whose start records are still to be deleted
 	synced     time.Time
 	complained time.Time
@@ -47,7 +49,7 @@ func (w *Writer) runKeeper() {
 	}
 }
 
-// tend seals the segments that are due, and reports whether any is still open.
+// tend seals the segments that are due, and reports whether any file is still open.
 func (k *keeper) tend(final bool) bool {
 	// The request is deleted before the segment is finished, so a reader's later request is never missed.
 	asked := os.Remove(filepath.Join(k.folder.dir, hurryName)) == nil
@@ -71,7 +73,8 @@ func (k *keeper) tend(final bool) bool {
 		k.complain("cannot sync the journal", current.file.Sync())
 		k.synced = time.Now()
 	}
-	return current != nil || len(k.unsealed) > 0
+	k.syncUnshipped(final)
+	return current != nil || len(k.unsealed)+len(k.unsynced) > 0
 }
 
 // deleteEnded must succeed before a segment is sealed: an adopter tells that a start record is out of date only by
@@ -89,7 +92,11 @@ func (k *keeper) deleteEnded() error {
 func (k *keeper) seal() error {
 	for len(k.unsealed) > 0 {
 		segment := k.unsealed[0]
-		k.complain("cannot sync the journal", segment.close())
+		// Under a load that fills segments, most are shipped before their time to sync, and so never cost the disk a
+		// write. Windows renames no open file.
+		if segment.name.size < segmentSize || runtime.GOOS == "windows" {
+			k.complain("cannot sync the journal", segment.close())
+		}
 		switch err := segment.seal(k.options.Destinations); {
 		case absent(err):
 			k.loseDeleted(segment.name.calls)
@@ -98,9 +105,27 @@ func (k *keeper) seal() error {
 		}
 		k.unsealed = k.unsealed[1:]
 		signal(k.sealed)
-		syncDir(segment.dir)
+		if segment.file == nil {
+			syncDir(segment.dir)
+		} else {
+			k.unsynced = append(k.unsynced, segment)
+		}
 	}
 	return nil
+}
+
+// syncUnshipped closes the sealed segments whose time has come, and syncs those of them that are still waiting.
+func (k *keeper) syncUnshipped(final bool) {
+	for len(k.unsynced) > 0 && (final || time.Since(k.unsynced[0].opened) >= syncEvery) {
+		segment := k.unsynced[0]
+		k.unsynced = k.unsynced[1:]
+		if segment.shipped() {
+			_ = segment.file.Close()
+			continue
+		}
+		k.complain("cannot sync the journal", segment.close())
+		syncDir(segment.dir)
+	}
 }
 
 // finish leaves the folder as an adopter would. What it cannot do, an adopter will.
