@@ -79,6 +79,7 @@ func (l *lane) pass(ctx context.Context, again bool) error {
 	if time.Now().Before(l.paused) {
 		return nil
 	}
+	defer l.ahead.drop()
 	var held error
 	segments := l.waiting()
 	for i, segment := range segments {

@@ -16,9 +16,10 @@ import (
 // sender sends segments to one destination, which it opens when it first has to.
 type sender struct {
 	Destination
-	dir  string
-	log  *slog.Logger
-	sink Sink
+	dir   string
+	log   *slog.Logger
+	sink  Sink
+	ahead ahead
 	// unmarked are segments that were sent, but could not be marked so. This process does not send them again.
 	unmarked map[string]bool
 
@@ -67,15 +68,20 @@ func (s *sender) deliver(ctx context.Context, segment *journal.Segment, later []
 		}
 		s.sink = sink
 	}
-	batch, damage, err := segment.Read()
+	p := s.ahead.take(segment, s.sink)
+	batch, damage := p.batch, p.damage
 	if batch == nil {
-		return err
+		return p.err
 	}
 	// The report that a writer has closed vouches for all that it wrote.
 	if slices.ContainsFunc(batch.Notes, closesWriter) && slices.ContainsFunc(later, segment.Follows) {
 		return errOutOfTurn
 	}
-	err = s.sink.Add(ctx, batch)
+	// An optional destination's segment must be claimed before it is read.
+	if len(later) > 0 && !s.Optional {
+		s.ahead.start(later[0], s.sink)
+	}
+	err := p.add(ctx)
 	taken := toolCalls(batch)
 	if rejection, ok := errors.AsType[*Rejection](err); ok {
 		taken -= rejection.Calls

@@ -131,8 +131,10 @@ func (s *scene) logged(text string, times int) {
 	}
 }
 
+func (s *scene) options() journal.Options { return journal.Options{Dir: s.dir, Log: s.logger()} }
+
 func (s *scene) start(others ...Destination) *Shipper {
-	return Start(s.Context(), journal.Options{Dir: s.dir, Log: s.logger()}, append(others, s.store.destination())...)
+	return Start(s.Context(), s.options(), append(others, s.store.destination())...)
 }
 
 // writer has no shipper.

@@ -15,7 +15,15 @@ type arrival struct {
 	old       []oldRow // the rows that the id has so far
 }
 
-func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
+func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error { return s.add(ctx, batch, nil) }
+
+// Prepare is Add in two steps. The first needs no database, so a shipper takes it while it adds the batch before.
+func (s *store) Prepare(batch *telemetry.Batch) (add func(context.Context) error) {
+	large := deflateLarge(batch)
+	return func(ctx context.Context) error { return s.add(ctx, batch, large) }
+}
+
+func (s *store) add(ctx context.Context, batch *telemetry.Batch, large largeResults) error {
 	err := s.change(ctx, func(t *txn) error {
 		if err := s.inPlace(); err != nil {
 			return err
@@ -28,7 +36,7 @@ func (s *store) Add(ctx context.Context, batch *telemetry.Batch) error {
 				return err
 			}
 		}
-		return t.addToRuns(byRun(batch))
+		return t.addToRuns(byRun(batch), large)
 	})
 	if err == nil && isQuiet(batch) {
 		s.shrink(ctx)
@@ -89,14 +97,14 @@ func byRun(batch *telemetry.Batch) (arrivals []*arrival) {
 	return arrivals
 }
 
-func (t *txn) addToRuns(arrivals []*arrival) error {
+func (t *txn) addToRuns(arrivals []*arrival, large largeResults) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
 	r := rooms.Get().(*room)
 	defer rooms.Put(r)
 	b, err := newBundler(t, r)
-	if err == nil {
+	if b.large = large; err == nil {
 		err = t.loadOldRows(arrivals)
 	}
 	for i := 0; i < len(arrivals) && err == nil; i++ {

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
-
 	"github.com/mcpcert/mcpcert/telemetry"
 	"github.com/mcpcert/mcpcert/telemetry/internal/fold"
 )
@@ -27,6 +25,7 @@ const (
 type bundler struct {
 	*txn
 	lastRun, lastBlock int64
+	large              largeResults
 	*room
 }
 
@@ -171,18 +170,19 @@ func (b *bundler) write(run *runRow, calls []keyed) error {
 
 // fill packs as many of the requests as may share a bundle, and returns how many that is.
 func (b *bundler) fill(calls []keyed) int {
-	for _, c := range []*codec{&b.facts, &b.traces, &b.requests, &b.results} {
+	for _, c := range []*codec{&b.facts, &b.traces, &b.requests} {
 		c.out = c.out[:0]
 	}
+	results := 0
 	for i := range calls {
 		call := &calls[i]
-		if i > 0 && (!mayShare(&calls[0], call) || len(b.facts.out)+len(b.requests.out)+len(b.results.out) >= bundleBytes) {
+		if i > 0 && (!mayShare(&calls[0], call) || len(b.facts.out)+len(b.requests.out)+results >= bundleBytes) {
 			return i
 		}
 		facts(&b.facts, call.Call)
 		b.traces.bytes(call.TraceID[:])
 		request(&b.requests, call.Call)
-		b.results.text(&call.Result.JSON)
+		results += len(call.Result.JSON)
 	}
 	return len(calls)
 }
@@ -219,12 +219,13 @@ func (b *bundler) flush(run *runRow, calls []keyed) error {
 	if err != nil {
 		return err
 	}
-	return b.enqueue(&b.newBlocks, b.lastBlock, b.deflate(&b.requests), b.deflate(&b.results))
-}
-
-func (b *bundler) deflate(c *codec) []byte {
-	b.deflated = s2.Encode(b.deflated[:cap(b.deflated)], c.out)
-	return b.newBlocks.keep(b.deflated)
+	q = &b.newBlocks
+	requests := q.keep(b.deflate(b.requests.out))
+	results, err := b.deflateResults(calls)
+	if err != nil {
+		return err
+	}
+	return b.enqueue(q, b.lastBlock, requests, q.keep(results))
 }
 
 // set is the values that a bundle's requests have in one field.
