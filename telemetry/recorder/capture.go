@@ -48,10 +48,6 @@ func (o *Options) redactTool(tool string) string {
 // learnHeaders lets the redactor know a request's credentials, in case the reply repeats them.
 func (c *capturer) learnHeaders(header http.Header) {
 	for name, values := range header {
-		switch name {
-		case "Accept", "Accept-Encoding", "Content-Length", "Content-Type", "Mcp-Protocol-Version", "User-Agent":
-			continue // nearly every request has them
-		}
 		for _, value := range values {
 			c.redactor.Learn(name, value)
 		}

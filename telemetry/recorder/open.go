@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"container/list"
 	"sync"
 	"time"
 )
@@ -11,9 +12,9 @@ const startRecordAfter = time.Second
 // openCalls are the calls that have no record yet, oldest first. They share one timer, so that a quick call sets
 // none.
 type openCalls struct {
-	mu             sync.Mutex
-	oldest, newest *pending
-	timer          *time.Timer // nil unless a sweep is due or running
+	mu    sync.Mutex
+	calls list.List
+	timer *time.Timer // nil unless a sweep is due or running
 
 	sweeping sync.Mutex
 }
@@ -21,40 +22,20 @@ type openCalls struct {
 func (o *openCalls) add(p *pending) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if p.older, p.listed = o.newest, true; o.newest == nil {
-		o.oldest = p
-	} else {
-		o.newest.newer = p
-	}
-	o.newest = p
+	p.due, p.place = p.request.Time.Add(startRecordAfter), o.calls.PushBack(p)
 	if o.timer == nil {
-		o.timer = time.AfterFunc(p.untilDue(), func() { o.sweep(false) })
+		o.timer = time.AfterFunc(time.Until(p.due), func() { o.sweep(false) })
 	}
 }
 
 func (o *openCalls) remove(p *pending) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if p.listed {
-		o.unlink(p)
+	if p.place != nil {
+		o.calls.Remove(p.place)
+		p.place = nil
 	}
 }
-
-func (o *openCalls) unlink(p *pending) {
-	if p.older == nil {
-		o.oldest = p.newer
-	} else {
-		p.older.newer = p.newer
-	}
-	if p.newer == nil {
-		o.newest = p.older
-	} else {
-		p.newer.older = p.older
-	}
-	p.older, p.newer, p.listed = nil, nil, false
-}
-
-func (p *pending) untilDue() time.Duration { return startRecordAfter - time.Since(p.request.Time) }
 
 // sweep writes the start records that are due, or all of them.
 func (o *openCalls) sweep(all bool) {
@@ -69,19 +50,21 @@ func (o *openCalls) sweep(all bool) {
 func (o *openCalls) takeDue(all bool) *pending {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p := o.oldest
-	if p == nil {
+	oldest := o.calls.Front()
+	if oldest == nil {
 		if o.timer != nil {
 			o.timer.Stop()
 			o.timer = nil
 		}
 		return nil
 	}
-	if wait := p.untilDue(); wait > 0 && !all {
+	p := oldest.Value.(*pending)
+	if wait := time.Until(p.due); wait > 0 && !all {
 		o.timer.Reset(wait)
 		return nil
 	}
-	o.unlink(p)
+	o.calls.Remove(oldest)
+	p.place = nil
 	return p
 }
 

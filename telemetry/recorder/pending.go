@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"container/list"
 	"sync"
 	"time"
 
@@ -31,8 +32,8 @@ type pending struct {
 	remoteRun *inferred.RemoteRun
 
 	// The open calls' lock guards these.
-	older, newer *pending
-	listed       bool
+	due   time.Time
+	place *list.Element
 
 	// mu keeps a start record from following the call's own.
 	mu    sync.Mutex
