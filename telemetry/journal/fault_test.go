@@ -128,6 +128,31 @@ func TestABurstDuringOneSlowWriteIsKeptUpToALimit(t *testing.T) {
 	})
 }
 
+// On a busy machine the appender waits its turn at every step, and a burst takes it many.
+func TestABurstIsKeptWhileItsSegmentsAreBeingWritten(t *testing.T) {
+	t.Parallel()
+	const burst = 2 * memoryLimit >> 20
+	dir, gate := t.TempDir(), make(chan struct{})
+	w := hangingWriter(dir, &gate, new(logBook), time.Hour, false)
+	for n := range burst {
+		w.Call(largeCall(n, 1<<20))
+	}
+	eventually(t, "a segment is begun", func() bool {
+		select {
+		case gate <- struct{}{}:
+		default:
+		}
+		return w.folder.lastOpened.Load() != nil
+	})
+	w.mu.Lock()
+	w.takenAt = w.takenAt.Add(-2 * time.Hour)
+	w.mu.Unlock()
+	w.Call(newCall(burst))
+	close(gate)
+	w.Close(t.Context())
+	wantOnce(t, ship(t, dir), burst+1)
+}
+
 func TestCloseDoesNotWaitForAStalledDisk(t *testing.T) {
 	t.Parallel()
 	eitherWay(t, func(t *testing.T, dir string, direct bool) {

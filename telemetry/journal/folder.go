@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,6 +24,8 @@ type folder struct {
 	current  *openSegment   // nil until a record needs one
 	finished []*openSegment // take no more records, and are not sealed yet
 	ended    []trace.SpanID // whose start records the keeper is to delete
+
+	lastOpened atomic.Pointer[time.Time] // of a segment; it may be read at any time
 }
 
 // openSegment is a segment that its writer has not sealed.
@@ -120,6 +123,7 @@ func (f *folder) openSegment() error {
 	}
 	f.numbered++
 	f.current = &openSegment{file: file, dir: f.dir, name: sealedName{stem: stem}, opened: time.Now()}
+	f.lastOpened.Store(new(f.current.opened))
 	return nil
 }
 

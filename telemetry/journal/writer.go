@@ -119,8 +119,13 @@ func (w *Writer) hasRoom() bool {
 	return !w.closed && (held < memoryLimit || held < burstLimit && w.diskWorks())
 }
 
+// diskWorks goes by the write under way. A burst takes one for each segment that it fills.
 func (w *Writer) diskWorks() bool {
-	return w.losses.failure == "" && (w.written == w.taken || time.Since(w.takenAt) < w.options.hangAfter)
+	began := w.takenAt
+	if opened := w.folder.lastOpened.Load(); opened != nil && opened.After(began) {
+		began = *opened
+	}
+	return w.losses.failure == "" && (w.written == w.taken || time.Since(began) < w.options.hangAfter)
 }
 
 // await has what is pending written, and waits for that unless the disk has stalled.
