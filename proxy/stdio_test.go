@@ -89,6 +89,9 @@ var scripts = map[string]struct {
 		">" + call(1<<53, "large"), ">" + call(1<<53+1, "larger"),
 		"<" + result(1<<53+1), "<" + result(`"1"`), "<" + result(0), "<" + result(1<<53), "<" + result("1.0"),
 	}, want: []string{"9007199254740993 larger ok", "1 text ok", "0 zero ok", "9007199254740992 large ok", "1 number ok"}},
+	"an id with an exponent": {lines: []string{
+		">" + call("1e1", "a"), ">" + call("2E1", "b"), "<" + result(10), "<" + result(20),
+	}, want: []string{"1e1 a ok", "2E1 b ok"}},
 	"the server asks back with the same id": {lines: []string{
 		">" + call(1, "a"), `<{"jsonrpc":"2.0","id":1,"method":"roots/list"}`, ">" + failure(1, -32601), "<" + result(1),
 	}, want: []string{"1 roots/list protocol_error -32601 (from the server)", "1 a ok"}},

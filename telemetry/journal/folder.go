@@ -159,7 +159,7 @@ func (s *openSegment) close() error {
 	return err
 }
 
-// seal hands a closed segment over to the shippers.
+// seal hands a finished segment over to the shippers.
 func (s *openSegment) seal(destinations []Destination) error {
 	if s.name.size == 0 {
 		return remove(s.path())

@@ -101,6 +101,7 @@ func (k *keeper) seal() error {
 		case absent(err):
 			k.loseDeleted(segment.name.calls)
 		case err != nil:
+			k.complain("cannot sync the journal", segment.close()) // some mounts rename no open file either
 			return err
 		}
 		k.unsealed = k.unsealed[1:]

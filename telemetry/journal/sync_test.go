@@ -2,6 +2,7 @@ package journal
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -35,12 +36,25 @@ func (l *fileLog) create(path string) (file, error) {
 
 func (l *fileLog) want(t *testing.T, segment int, steps string) {
 	t.Helper()
-	synctest.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if got := l.done[fmt.Sprintf("%09d%s", segment, openSuffix)]; got != steps {
 		t.Errorf("segment %d was %q, want %q", segment, got, steps)
 	}
+}
+
+func TestAFullSegmentThatCannotBeSealedIsSynced(t *testing.T) {
+	log, dir := &fileLog{done: map[string]string{}}, t.TempDir()
+	full := &openSegment{dir: dir, name: sealedName{stem: "000000001", size: segmentSize}}
+	var err error
+	full.file, err = log.create(full.path())
+	must(t, err)
+	must(t, os.MkdirAll(filepath.Join(dir, full.name.String(), "in the way"), privateDir))
+	k := keeper{Writer: new(Writer), unsealed: []*openSegment{full}}
+	if k.seal() == nil {
+		t.Fatal("the segment was sealed")
+	}
+	log.want(t, 1, "synced closed")
 }
 
 func TestASegmentIsSyncedWithinASecondUnlessItIsShipped(t *testing.T) {
@@ -59,9 +73,11 @@ func TestASegmentIsSyncedWithinASecondUnlessItIsShipped(t *testing.T) {
 		w.Call(newCall(3))
 
 		time.Sleep(segmentAge + pollEvery)
+		synctest.Wait()
 		log.want(t, 2, "")
 		log.want(t, 3, "synced closed")
 		time.Sleep(syncEvery - segmentAge)
+		synctest.Wait()
 		log.want(t, 1, "closed")
 		log.want(t, 2, "synced closed")
 

@@ -48,6 +48,10 @@ func (o *Options) redactTool(tool string) string {
 // learnHeaders lets the redactor know a request's credentials, in case the reply repeats them.
 func (c *capturer) learnHeaders(header http.Header) {
 	for name, values := range header {
+		switch name {
+		case "Accept", "Accept-Encoding", "Content-Length", "Content-Type", "Mcp-Protocol-Version", "User-Agent":
+			continue // or a user's key such as "type" would make a secret of "application/json" in every payload
+		}
 		for _, value := range values {
 			c.redactor.Learn(name, value)
 		}

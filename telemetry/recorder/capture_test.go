@@ -191,3 +191,10 @@ func TestAResultThatMayChangeIsCopied(t *testing.T) {
 	clear(reply.Result.JSON)
 	equal(t, "result", call.Result.JSON, `{"a":1}`)
 }
+
+func TestAUsersKeyMakesNoSecretOfEverydayHeaders(t *testing.T) {
+	s := newScene(t, Options{Rules: &redact.Rules{Keys: []string{"type"}}})
+	header := http.Header{"Content-Type": {"application/json"}, "X-Badge-Type": {"gold-4711"}}
+	call := s.exchange(telemetry.Request{Header: header}, telemetry.Reply{Result: raw(`"application/json gold-4711"`)})
+	equal(t, "result", call.Result.JSON, `"application/json [REDACTED]"`)
+}

@@ -177,6 +177,25 @@ func TestToolsAreNotedOnceForEachReleaseAndList(t *testing.T) {
 	equal(t, "span ids", len(s.held(telemetry.NoteTools)), 3)
 }
 
+func TestNotesAreWrittenBetweenCallsWithOneList(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScene(t, Options{})
+		s.route.Started = time.Now()
+		s.list(shopTools)
+		callAs := func(release string) {
+			s.exchange(telemetry.Request{Name: "total", Labels: telemetry.Labels{Release: release, Run: "r"}}, ok)
+		}
+		for _, release := range []string{"1", "1", "2", "2"} {
+			callAs(release)
+		}
+		equal(t, "start-up notes", len(s.held(telemetry.NoteStartup)), 2)
+		equal(t, "notes of tools", len(s.notes)-2, 2)
+		time.Sleep(toolsNoteEvery + time.Second)
+		callAs("2")
+		equal(t, "notes of tools, an hour later", len(s.notes)-2, 3)
+	})
+}
+
 func TestExpectedErrorsAreMatchedByAgentBeforeRedaction(t *testing.T) {
 	s := newScene(t, Options{Capture: CaptureNone, ExpectedErrors: func(agent string) []telemetry.ExpectedError {
 		return []telemetry.ExpectedError{{Tools: "node/find_*", Error: regexp.MustCompile(`^no user \d+ at ` + agent)}}

@@ -27,7 +27,7 @@ TEXT ·sift(SB), NOSPLIT, $0-33
 	MOVQ           table+0(FP), DX
 	MOVQ           text_base+8(FP), SI
 	MOVQ           text_len+16(FP), DI
-	SUBQ           $(const_sieveWidth+const_sieveDepth), DI // the last offset from which a round can be read
+	SUBQ           $(const_sieveWidth+const_sieveDepth), DI // a round reads up to the bytes of the next one's first place
 	VBROADCASTI128 (triggerTable_sieve+0)(DX), Y6
 	VBROADCASTI128 (triggerTable_sieve+16)(DX), Y7
 	VBROADCASTI128 (triggerTable_sieve+32)(DX), Y8

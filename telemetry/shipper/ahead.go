@@ -38,9 +38,9 @@ type ahead struct {
 }
 
 func (a *ahead) start(segment *journal.Segment, sink Sink) {
-	packed := make(chan parcel, 1)
+	own, packed := *segment, make(chan parcel, 1) // reading follows renames, and so changes a segment
 	a.segment, a.packed = segment, packed
-	go func() { packed <- pack(segment, sink) }()
+	go func() { packed <- pack(&own, sink) }()
 }
 
 func (a *ahead) take(segment *journal.Segment, sink Sink) parcel {

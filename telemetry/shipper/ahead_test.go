@@ -2,12 +2,16 @@ package shipper
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
+	"github.com/mcpcert/mcpcert/telemetry/journal"
+	"github.com/mcpcert/mcpcert/telemetry/sqlite"
 )
 
 // slowPlace takes a second to prepare a batch, and another to add it.
@@ -46,6 +50,41 @@ func TestTheNextSegmentIsPreparedWhileOneIsSent(t *testing.T) {
 			}
 			s.wantEmpty()
 		})
+	}
+}
+
+func TestAnotherDestinationMayRenameTheSegmentThatIsReadAhead(t *testing.T) {
+	inScene(t, func(s *scene) {
+		options, other := s.options(), journal.DestinationOf("other")
+		options.Destinations = []journal.Destination{s.store.destination().Name(), other}
+		w := journal.NewWriter(options)
+		for tool := range strings.SplitSeq("abcdefgh", "") {
+			w.Call(call(tool))
+			pause(time.Second)
+		}
+		w.Close(s.Context())
+		destination := s.store.destination()
+		destination.Open = func(context.Context) (Sink, error) { // which comes after the lane's listing
+			segments, err := journal.Waiting(s.dir, other)
+			for _, segment := range segments {
+				err = errors.Join(err, segment.Done())
+			}
+			return s.store, err
+		}
+		Start(s.Context(), s.options(), destination).Close(s.Context())
+		s.store.want(t, "abcdefgh", 1)
+		s.wantEmpty()
+	})
+}
+
+func TestSQLitePreparesItsBatches(t *testing.T) {
+	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	if _, prepares := store.(preparer); !prepares {
+		t.Error("the store is no preparer")
 	}
 }
 

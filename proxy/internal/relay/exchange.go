@@ -16,7 +16,7 @@ import (
 
 // Exchange is the current request of one client's connection, and the way to answer it.
 type Exchange struct {
-	Request  *http.Request
+	Request  *http.Request // its header must not be changed in place
 	ClientIP string
 	Secure   bool // the client speaks TLS
 	// Memo is the handler's. It is kept for as long as the requests' heads differ only in the length of the body.
@@ -55,7 +55,9 @@ func newExchange(s *Server, conn net.Conn) *Exchange {
 // next reads a request's head, and reports whether there is one to handle.
 func (x *Exchange) next() bool {
 	client := x.client
-	x.Request = nil
+	if x.Request = nil; x.requests.known.header == nil {
+		x.Memo = nil // it may hold a part of a large head
+	}
 	if client.awaitRequest() != nil {
 		return false
 	}

@@ -64,7 +64,8 @@ func (k *knownHead) keep(header http.Header, from, to int) {
 	}
 }
 
-// appendFields is that function, at less cost for the header that was last read if it was known.
+// appendFields appends the fields that are passed on. It has them ready if the header is the very one that was last
+// read again; a clone may have been changed.
 func (k *knownHead) appendFields(out []byte, header http.Header) []byte {
 	if k.again == nil || reflect.ValueOf(header).UnsafePointer() != reflect.ValueOf(k.again).UnsafePointer() {
 		return appendFields(out, header)
@@ -157,7 +158,7 @@ func (r *responseReader) read(l *link, request *http.Request) (*http.Response, e
 	if length, read := r.known.readAgain(l.in); read {
 		r.known.again, r.current = r.known.header, r.last
 		response := &r.current
-		response.Request, response.Header, response.ContentLength = request, r.known.header, length
+		response.Header, response.ContentLength = r.known.header, length
 		if length < 0 {
 			response.Body = &chunkedBody{chunks: httputil.NewChunkedReader(l.in), link: l, trailer: &response.Trailer}
 		} else {

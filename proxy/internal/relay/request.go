@@ -19,7 +19,7 @@ const throng = 4
 type Outbound struct {
 	To     *Upstream
 	Target string
-	Header http.Header
+	Header http.Header // the request's own, or a changed clone
 }
 
 // Send passes the request on, and returns the head of the response, which must go to Relay. If it fails, the tap has
