@@ -5,10 +5,9 @@ package jsontree
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 )
 
 // Kind is the type of a value. The zero Node has none.
@@ -95,44 +94,5 @@ func (n *Node) Any() any {
 	return nil
 }
 
-// unquote takes a well-formed string. What is no character becomes U+FFFD.
-func unquote(quoted string) string {
-	rest := quoted[1 : len(quoted)-1]
-	if !utf8.ValidString(rest) {
-		rest = string([]rune(rest))
-	}
-	at := strings.IndexByte(rest, '\\')
-	if at < 0 {
-		return rest
-	}
-	var text strings.Builder
-	for text.Grow(len(rest)); at >= 0; at = strings.IndexByte(rest, '\\') {
-		text.WriteString(rest[:at])
-		var r rune
-		r, rest = unescape(rest[at:])
-		text.WriteRune(r)
-	}
-	text.WriteString(rest)
-	return text.String()
-}
-
-func unescape(text string) (r rune, rest string) {
-	if text[1] == '"' { // nearly every escape, where the string holds JSON
-		return '"', text[2:]
-	}
-	if text[1] != 'u' {
-		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, text[1])]), text[2:]
-	}
-	r, rest = codeUnit(text), text[6:]
-	if utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
-		if paired := utf16.DecodeRune(r, codeUnit(rest)); paired != utf8.RuneError {
-			return paired, rest[6:]
-		}
-	}
-	return r, rest
-}
-
-func codeUnit(escape string) rune {
-	unit, _ := strconv.ParseUint(escape[2:6], 16, 16) // it is well formed
-	return rune(unit)
-}
+// unquote takes a well-formed string.
+func unquote(quoted string) string { return jsonstring.Text(quoted[1 : len(quoted)-1]) }
