@@ -15,7 +15,7 @@ func (s *search) key(at int) {
 }
 
 // afterKey is what can follow a key that has a value.
-const afterKey = `"':= >%*`
+const afterKey = `"':= >%*` + "\t"
 
 func (s *search) keyAt(start, end int) {
 	text := s.text

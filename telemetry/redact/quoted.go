@@ -11,13 +11,17 @@ import (
 // at is just past the key's closing quote.
 func (s *search) afterQuotedKey(key string, at int) {
 	at = skip(s.text, at, isSpace)
+	assigns := at
+	if byteAt(s.text, at) == ']' {
+		assigns = skip(s.text, at+1, isBlank)
+	}
 	switch c := byteAt(s.text, at); {
 	case c == ':':
 		s.value(key, skip(s.text, at+1, isSpace))
 	case c == '=' && byteAt(s.text, at+1) == '>':
 		s.value(key, skip(s.text, at+2, isSpace))
-	case c == ']' && strings.HasPrefix(s.text[at:], "] = "):
-		s.value(key, at+len("] = "))
+	case byteAt(s.text, assigns) == '=':
+		s.value(key, skip(s.text, assigns+1, isBlank))
 	case c == ',':
 		s.afterListedKey(key, skip(s.text, at+1, isSpace))
 	}

@@ -35,6 +35,8 @@ var secretsInText = []string{
 	"user: ann\npassword: «hunter»\nport: 80",
 	`password = "«s3»"; token := "«s3»"; $a = ['secret' => '«s3»']; env["API_KEY"] = "«s3»"`,
 	`Server=db;Uid=ann;Pwd=«s3»`,
+	"password\t= «hunter»\ntoken\t:\t«s3»\nserve --password\t«hunter»\nAPI_KEY\t\t= '«s3»'",
+	`"password" = "«s3»"; env["API_KEY"]="«s3»"; if "token" == "other" {`,
 	`<user>ann</user><password>«s 3»</password>`,
 	`**Password:** «hunter2»`,
 	`my password is «hunter22», thanks`,
