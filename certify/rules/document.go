@@ -69,6 +69,9 @@ func isHidden(s string) bool {
 	return strings.Contains(s, "[") && (strings.Contains(s, telemetry.Redacted) || redact.HasToken(s))
 }
 
+// String is how CEL shows an item or a field in an error.
+func (d *document) String() string { return d.tree.JSON }
+
 // onDemand converts a field or an item when a rule first reads it.
 type onDemand struct{ keys redact.Keys }
 

@@ -66,6 +66,10 @@ func TestFieldsAndItemsAreConvertedHoweverTheyAreReached(t *testing.T) {
 	}
 }
 
+func TestADoubtShowsItemsAsTheyWereSent(t *testing.T) {
+	judged(t, requires(`[?args.l].size() == 1`), runOf(`pay {"l":[1,2.5]}`), "doubt…[1, 2.5]")
+}
+
 func TestACostlyExpressionIsStopped(t *testing.T) {
 	run := runOf(`pay {"l":[` + strings.Repeat("1,", 2000) + `1]}`)
 	judged(t, requires("args.l.all(a, args.l.all(b, a == b))"), run, "doubt…cost limit")

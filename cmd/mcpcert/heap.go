@@ -56,5 +56,5 @@ func growthFor(floor, live, roots uint64) int {
 
 // holdBallast slows the collector in a process that makes certificates. Reading keeps little and turns gigabytes over,
 // so a collection at every doubling would take a third of the time. What it keeps comes in bursts, which a high GOGC
-// would multiply. The ballast itself is never touched, and so takes no memory.
+// would multiply. The ballast is never touched, but lets as much garbage as its size build up.
 var holdBallast = sync.OnceValue(func() []byte { return make([]byte, 40<<20) })

@@ -23,7 +23,7 @@ type gathered struct {
 	StatedStart  *int64 // nil if its first call tells
 	StatedSource string // for a run with no call
 
-	Length int64  // how many calls it has; negative if numbers cannot count them
+	Length int64  // how many calls it has; negative if it must be read again, which spares the driver a column
 	Packed string // some of them: a long run comes in several rows, so that a block of rows stays small
 }
 

@@ -28,7 +28,12 @@ func (s *store) Runs(ctx context.Context, query telemetry.RunQuery) iter.Seq2[*t
 		if query.HeadsOnly {
 			return picks.pages(nil, func(page []pick) error { return emitHeads(page, emit) })
 		}
-		return s.loadAll(ctx, &picks, &query, emit)
+		return s.loadAll(ctx, &picks, &query, func(run *telemetry.Run) error {
+			if !fold.InWindow(&query.Filter, run.Source, run.Start) {
+				return nil // a superseded record passed it off as a suite's
+			}
+			return emit(run)
+		})
 	})
 }
 

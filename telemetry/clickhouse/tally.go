@@ -103,6 +103,9 @@ func (t *tallying) takeRow(ctx context.Context, row *gathered) error {
 
 func (t *tallying) takeRun(ctx context.Context, run *gathered, calls []briefCall) error {
 	const mostWaiting = 24 << 20 // bytes, with those of the shapes to come
+	if len(calls) > 0 {
+		run.Start = calls[0].start // near enough to sort by, should the run be doubtful
+	}
 	calls, ok := ordered(calls, run.Imported)
 	if !ok {
 		return t.doubtful.add(&run.runKey)

@@ -60,17 +60,17 @@ func TestASupersededRecordPassesNoFilter(t *testing.T) {
 		must(t, err)
 		equal(t, fmt.Sprintf("runs, live runs and calls for %+v", filter),
 			[]int{int(tally.Runs), int(tally.Sources[telemetry.Live]), int(tally.Calls)}, []int{want, want, want})
-		if !filter.Until.IsZero() {
-			continue
-		}
-		releases, err := store.Releases(t.Context(), filter)
-		must(t, err)
 		listed := 0
 		for run, err := range store.Runs(t.Context(), telemetry.RunQuery{Filter: filter}) {
 			must(t, err)
 			equal(t, "the source of "+run.Run, run.Source, telemetry.Live)
 			listed++
 		}
-		equal(t, fmt.Sprintf("releases and listed runs for %+v", filter), []int{len(releases), listed}, []int{want / 2, want})
+		equal(t, fmt.Sprintf("listed runs for %+v", filter), listed, want)
+		if filter.Until.IsZero() {
+			releases, err := store.Releases(t.Context(), filter)
+			must(t, err)
+			equal(t, fmt.Sprintf("releases for %+v", filter), len(releases), want/2)
+		}
 	}
 }

@@ -40,18 +40,16 @@ func (t *NoteTallier) Add(note *telemetry.Note) error {
 	return nil
 }
 
-// inWindow lets the notes of a suite count wherever its runs do.
-func (t *NoteTallier) inWindow(note *telemetry.Note) bool {
-	f := &t.Filter
-	return f.Release != "" && note.Source == telemetry.Suite ||
-		!note.Start.Before(f.Since) && (f.Until.IsZero() || note.Start.Before(f.Until))
+// InWindow reports whether a run or a note passes a filter's window. Those of a release's suite pass any.
+func InWindow(f *telemetry.Filter, source telemetry.Source, start time.Time) bool {
+	return f.Release != "" && source == telemetry.Suite || !start.Before(f.Since) && (f.Until.IsZero() || start.Before(f.Until))
 }
 
 func (t *NoteTallier) fits(note *telemetry.Note, match func(want, have string) bool) bool {
 	f := &t.Filter
 	return match(f.Agent, note.Agent) && match(f.Release, note.Release) && match(f.Run, note.Run) &&
 		match(f.Task, note.Task) && match(f.Server, note.Server) && match(string(f.Source), string(note.Source)) &&
-		t.inWindow(note)
+		InWindow(&t.Filter, note.Source, note.Start)
 }
 
 func (t *NoteTallier) addStartup(note *telemetry.Note) error {

@@ -17,7 +17,8 @@ func Run(head *Head, legs []telemetry.Call, notes []Note) (*telemetry.Run, error
 		return nil, err
 	}
 	run := &telemetry.Run{Labels: head.Labels, Source: head.Source, Fallbacks: head.Fallbacks, Start: head.Start}
-	if run.Object = object; len(legs) > 0 {
+	run.Object = object
+	if len(legs) > 0 {
 		run.Source = legs[0].Source // the head's may be that of a record which this one supersedes
 	}
 	var watch stopwatch

@@ -26,7 +26,7 @@ type Tallier struct {
 	head   Head
 	joiner Joiner
 	watch  stopwatch
-	alike  int // the run's calls that came as shapes
+	added  int // of the run's legs or shapes
 }
 
 type runCounter struct {
@@ -61,7 +61,7 @@ func NewTallier(plan telemetry.TallyPlan, server string) *Tallier {
 
 // BeginRun starts on a run, which EndRun must end.
 func (t *Tallier) BeginRun(head *Head) {
-	t.head, t.watch, t.alike = *head, stopwatch{}, 0
+	t.head, t.watch, t.added = *head, stopwatch{}, 0
 	tally := &t.tally
 	tally.Runs++
 	tally.First, tally.Last = earlier(tally.First, head.Start), later(tally.Last, head.Start)
@@ -82,6 +82,9 @@ func (t *Tallier) BeginRun(head *Head) {
 // Add takes the next leg of the run's tool calls, in order of their start. It needs no labels and no payloads.
 func (t *Tallier) Add(leg *telemetry.Call) {
 	t.watch.add(leg)
+	if t.added++; t.added == 1 {
+		t.head.Source = leg.Source // as in Run
+	}
 	t.joiner.Add(leg)
 }
 
@@ -96,8 +99,8 @@ type Shape struct {
 
 // AddShape is a quicker Add, for a run that has no legs to join and whose head has its duration.
 func (t *Tallier) AddShape(shape *Shape, took time.Duration) {
-	t.alike++
-	t.count(shape, took, t.alike)
+	t.added++
+	t.count(shape, took, t.added)
 }
 
 // EndRun says that the run has no more legs.
