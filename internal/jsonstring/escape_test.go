@@ -8,7 +8,9 @@ import (
 )
 
 func TestTextIsWhatEncodingJSONReads(t *testing.T) {
-	pieces := []string{`\\`, `\"`, `\n`, `\/`, `\u00e9`, `\u0000`, `\ud83d`, `\uDE00`, "]", "é", "a few words", "\xdc", "\xe2\x82"}
+	pieces := []string{
+		`\\`, `\"`, `\n`, `\/`, `\u00e9`, `\u0000`, `\ud83d`, `\uDE00`, "]", "é", "a few words", "\xdc", "\xe2\x82",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		var contents strings.Builder

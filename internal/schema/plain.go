@@ -176,7 +176,8 @@ func compareNames(a, b string) int {
 }
 
 func (p *plain) property(name string) property {
-	at, found := slices.BinarySearchFunc(p.properties, name, func(p property, name string) int { return compareNames(p.name, name) })
+	byName := func(p property, name string) int { return compareNames(p.name, name) }
+	at, found := slices.BinarySearchFunc(p.properties, name, byName)
 	if !found {
 		return property{schema: p.others}
 	}

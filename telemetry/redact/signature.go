@@ -53,7 +53,8 @@ func Signature(message string, arguments []byte) string {
 
 // fromJSON reads an error in JSON as the words of its keys and values.
 func fromJSON(message string) string {
-	return strings.NewReplacer(`":`, ": ", ",", ", ", `"`, "", "{", "", "}", "", "[", "", "]", "").Replace(jsonstring.Unescape(message))
+	plainer := strings.NewReplacer(`":`, ": ", ",", ", ", `"`, "", "{", "", "}", "", "[", "", "]", "")
+	return plainer.Replace(jsonstring.Unescape(message))
 }
 
 // dropLastMask lets a list of values, however long, become one mask.
