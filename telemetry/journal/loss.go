@@ -92,6 +92,8 @@ func (w *Writer) abandonUnwritten() {
 }
 
 func (w *Writer) logLosses() {
+	w.logging.Lock()
+	defer w.logging.Unlock()
 	w.mu.Lock()
 	losses, total := w.losses, w.accounts.lost
 	w.losses.records, w.losses.calls, w.losses.timer = 0, 0, nil

@@ -39,6 +39,7 @@ type Writer struct {
 	errand   *errand   // nil until it is needed
 	lastEnd  time.Time // of the call before
 
+	logging   sync.Mutex // so that Close does not return, and the process end, while the timer is logging a loss
 	disk      sync.Mutex // held across I/O, so never taken by a caller
 	folder    *folder
 	postponed atomic.Bool
