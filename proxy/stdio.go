@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpcert/mcpcert/internal/timeslice"
 	"github.com/mcpcert/mcpcert/proxy/internal/child"
 	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
 	"github.com/mcpcert/mcpcert/proxy/internal/pairing"
@@ -90,7 +91,7 @@ func (r *stdioRelay) pump(to io.Writer, from io.Reader, fromServer bool) {
 		}
 	})
 	buffer := make([]byte, 64<<10)
-	for {
+	for slice := new(timeslice.Slice); ; slice.Renew() {
 		n, err := from.Read(buffer)
 		if fromServer {
 			r.outputSteps.Add(1)
