@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"runtime"
 	"time"
 
 	"github.com/mcpcert/mcpcert/internal/bench/relay"
@@ -27,6 +28,7 @@ func serveCommand(flags *flag.FlagSet) action {
 		signal.Reset()
 		upstream := traffic.NewUpstream(max(int(*size), 1)*kb, *sse)
 		if *listen == "" {
+			runtime.GOMAXPROCS(2) // with no processor spare, the runtime would keep taking the one that waits for input
 			return upstream.ServeStdio(os.Stdin, os.Stdout)
 		}
 		listener, err := net.Listen("tcp", *listen)

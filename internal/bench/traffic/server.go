@@ -7,6 +7,8 @@ import (
 	"net"
 	"strconv"
 	"sync"
+
+	"github.com/mcpcert/mcpcert/internal/timeslice"
 )
 
 const eventStart, eventEnd = "event: message\ndata: ", "\n\n"
@@ -41,8 +43,11 @@ func (u *Upstream) appendReply(b, id, request []byte) []byte {
 
 // ServeStdio answers requests until in ends.
 func (u *Upstream) ServeStdio(in io.Reader, out io.Writer) error {
-	var reply []byte
-	for lines := lineReader(in); ; {
+	var (
+		reply []byte
+		slice timeslice.Slice
+	)
+	for lines := lineReader(in); ; slice.Renew() {
 		request, err := lines.ReadSlice('\n')
 		if id := valueOf(request, `"id":`); err == nil && len(id) > 0 {
 			reply = append(u.appendReply(reply[:0], id, request), '\n')
