@@ -44,3 +44,19 @@ func TestResponsesWithNoBodyLeaveTheConnectionInStep(t *testing.T) {
 	readAnswer(t, responses).is(204, "")
 	readAnswer(t, responses).is(200, "text")
 }
+
+func TestARefusalOfARequestThatCameWholeKeepsTheConnection(t *testing.T) {
+	s := startHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		must(io.ReadAll(r.Body))
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	const request = "POST /mcp HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n"
+	conn := s.raw("")
+	responses := bufio.NewReader(conn)
+	for i := range 1000 { // only some refusals overtake the goroutine that sent the body
+		must(io.WriteString(conn, request))
+		if refusal := readAnswer(t, responses); refusal.Close || refusal.StatusCode != http.StatusUnauthorized {
+			t.Fatalf("request %d got %s, and Close is %v", i, refusal.Status, refusal.Close)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -29,6 +30,7 @@ type Exchange struct {
 	closing  bool            // the client's connection ends with this exchange
 	// bodyRead is closed once the request's body has ended. It is nil unless a goroutine is passing the body on.
 	bodyRead chan struct{}
+	bodyDue  atomic.Bool // the client has not sent all of it
 	watch    watch
 
 	mu       sync.Mutex

@@ -100,9 +100,10 @@ func (x *Exchange) sendInPieces(out Outbound, tap Tap) error {
 	}
 	request, bodyRead := x.Request, make(chan struct{})
 	x.bodyRead = bodyRead
+	x.bodyDue.Store(true)
 	x.watch.startAfter(func() {
 		defer close(bodyRead)
-		if !passRequestBody(to, request, tap) {
+		if !x.passRequestBody(to, request, tap) {
 			x.interrupt(ErrClientGone)
 		}
 	})
@@ -110,7 +111,7 @@ func (x *Exchange) sendInPieces(out Outbound, tap Tap) error {
 }
 
 // passRequestBody reads the body to its end even if the upstream stops listening, and reports whether it was whole.
-func passRequestBody(to *link, request *http.Request, tap Tap) bool {
+func (x *Exchange) passRequestBody(to *link, request *http.Request, tap Tap) bool {
 	chunked := request.ContentLength < 0
 	body := pieces{body: request.Body}
 	defer body.release()
@@ -127,6 +128,7 @@ func passRequestBody(to *link, request *http.Request, tap Tap) bool {
 			return false
 		}
 		tap.End(nil)
+		x.bodyDue.Store(false) // before the server has the end, and can answer it
 		if to.writePiece(piece, chunked); chunked {
 			to.endChunks(request.Trailer)
 		}

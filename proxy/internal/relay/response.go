@@ -61,7 +61,7 @@ func (x *Exchange) Relay(response *http.Response, tap Tap) {
 		x.client.announceChunks(response.Trailer)
 	}
 	// A client that is refused may never send the rest.
-	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && !x.bodyReadWithin(0)
+	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && x.bodyDue.Load()
 	x.endResponseHead()
 
 	body := pieces{body: response.Body, short: !open && response.ContentLength < bulky}
@@ -110,7 +110,7 @@ func (x *Exchange) finish(response *http.Response) {
 	if response == nil && x.upstream != nil {
 		x.upstream.cut()
 	}
-	if !x.bodyReadWithin(linger) {
+	if !x.awaitBody() {
 		x.interrupt(ErrClientGone)
 	}
 	x.watch.stop()
@@ -127,19 +127,14 @@ func (x *Exchange) finish(response *http.Response) {
 	}
 }
 
-func (x *Exchange) bodyReadWithin(wait time.Duration) bool {
+func (x *Exchange) awaitBody() (ended bool) {
 	if x.bodyRead == nil {
 		return true
 	}
 	select {
 	case <-x.bodyRead:
 		return true
-	default:
-	}
-	select {
-	case <-x.bodyRead:
-		return true
-	case <-time.After(wait):
+	case <-time.After(linger):
 		return false
 	}
 }
