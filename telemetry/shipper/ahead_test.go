@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,19 +26,25 @@ func (p slowPlace) Prepare(batch *telemetry.Batch) func(context.Context) error {
 	}
 }
 
+func (p slowPlace) destination() Destination {
+	return Destination{Address: p.address, Open: func(context.Context) (Sink, error) { return p, nil }}
+}
+
+// leaveSegments has w write a segment for each letter of tools, and close.
+func (s *scene) leaveSegments(w *journal.Writer, tools string) {
+	for tool := range strings.SplitSeq(tools, "") {
+		w.Call(call(tool))
+		pause(time.Second)
+	}
+	w.Close(s.Context())
+}
+
 func TestTheNextSegmentIsPreparedWhileOneIsSent(t *testing.T) {
 	for refused, want := range map[string]string{"": "abcd", "c": "ab"} {
 		inScene(t, func(s *scene) {
-			w := s.writer("store")
-			for tool := range strings.SplitSeq("abcd", "") {
-				w.Call(call(tool))
-				pause(time.Second)
-			}
-			w.Close(s.Context())
+			s.leaveSegments(s.writer("store"), "abcd")
 			s.store.refuses = refused
-			destination := s.store.destination()
-			destination.Open = func(context.Context) (Sink, error) { return slowPlace{s.store}, nil }
-			shipper := Start(s.Context(), s.options(), destination)
+			shipper := Start(s.Context(), s.options(), slowPlace{s.store}.destination())
 
 			pause(5*time.Second + time.Millisecond)
 			s.store.want(t, want, 0)
@@ -53,16 +60,65 @@ func TestTheNextSegmentIsPreparedWhileOneIsSent(t *testing.T) {
 	}
 }
 
+func TestNothingIsReadAheadOfItsClaim(t *testing.T) {
+	inScene(t, func(s *scene) {
+		destination := slowPlace{s.store}.destination()
+		destination.Optional = true
+		options := s.options()
+		options.Destinations = []journal.Destination{destination.Name()}
+		s.leaveSegments(journal.NewWriter(options), "abcd")
+		shipper := Start(s.Context(), s.options(), destination)
+		pause(5*time.Second + time.Millisecond)
+		s.store.want(t, "ab", 0)
+		shipper.Close(s.Context())
+	})
+}
+
+func TestASegmentThatWasReadAheadIsNotSentForAnother(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.leaveSegments(s.writer("store"), "ab")
+		segments, err := journal.Waiting(s.dir, s.store.destination().Name())
+		if err != nil {
+			s.Fatal(err)
+		}
+		var a ahead
+		a.start(segments[0], s.store)
+		if got := a.take(segments[1], s.store).batch.Name; got != segments[1].Name() {
+			s.Errorf("got the batch %s, want %s", got, segments[1].Name())
+		}
+	})
+}
+
+// hastyPlace refuses each batch before it has prepared the next.
+type hastyPlace struct {
+	*place
+	preparing *atomic.Int64
+}
+
+func (p hastyPlace) Prepare(*telemetry.Batch) func(context.Context) error {
+	p.preparing.Add(1)
+	defer p.preparing.Add(-1)
+	time.Sleep(time.Second)
+	return func(context.Context) error { return errDown }
+}
+
+func TestNothingIsStillReadAheadOnceTheShipperHasClosed(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.leaveSegments(s.writer("store"), "abcd")
+		sink, destination := hastyPlace{s.store, new(atomic.Int64)}, s.store.destination()
+		destination.Open = func(context.Context) (Sink, error) { return sink, nil }
+		Start(s.Context(), s.options(), destination).Close(s.Context())
+		if pause(0); sink.preparing.Load() > 0 {
+			s.Error("a segment is still being prepared")
+		}
+	})
+}
+
 func TestAnotherDestinationMayRenameTheSegmentThatIsReadAhead(t *testing.T) {
 	inScene(t, func(s *scene) {
 		options, other := s.options(), journal.DestinationOf("other")
 		options.Destinations = []journal.Destination{s.store.destination().Name(), other}
-		w := journal.NewWriter(options)
-		for tool := range strings.SplitSeq("abcdefgh", "") {
-			w.Call(call(tool))
-			pause(time.Second)
-		}
-		w.Close(s.Context())
+		s.leaveSegments(journal.NewWriter(options), "abcdefgh")
 		destination := s.store.destination()
 		destination.Open = func(context.Context) (Sink, error) { // which comes after the lane's listing
 			segments, err := journal.Waiting(s.dir, other)
