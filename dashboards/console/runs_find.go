@@ -1,11 +1,9 @@
 package console
 
 import (
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
+	"github.com/mcpcert/mcpcert/internal/jsonstring"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
@@ -42,54 +40,14 @@ func (s *runSearch) find(run *telemetry.Run) (found *runExcerpt) {
 
 // unescapeJSON lets a search find what a reader sees: é where \u00e9 was sent, and the quotes of JSON inside a text.
 func unescapeJSON(text string) string {
-	if !strings.Contains(text, `\`) {
-		return text
+	if strings.Contains(text, `\\u`) {
+		text = innerCodes.Replace(text)
 	}
-	var plain strings.Builder
-	for {
-		before, after, found := strings.Cut(text, `\`)
-		if plain.WriteString(before); !found {
-			return plain.String()
-		}
-		r, length := readEscape(after)
-		plain.WriteRune(r)
-		text = after[length:]
-	}
+	return jsonstring.Unescape(text)
 }
 
-// readEscape reads what follows a backslash. What is no escape leaves the backslash as it is.
-func readEscape(text string) (r rune, length int) {
-	if strings.HasPrefix(text, `\u`) || strings.HasPrefix(text, "u") { // JSON inside a text is escaped twice
-		if r, length = readCodePoint(text); length > 0 {
-			return r, length
-		}
-	}
-	if text != "" {
-		if i := strings.IndexByte(`"\/nrt`, text[0]); i >= 0 {
-			return rune("\"\\/\n\r\t"[i]), 1
-		}
-	}
-	return '\\', 0
-}
-
-// readCodePoint reads uXXXX, or a pair of them, after any backslashes.
-func readCodePoint(text string) (r rune, length int) {
-	unit := func(text string) (rune, string) {
-		digits, found := strings.CutPrefix(strings.TrimPrefix(strings.TrimPrefix(text, `\`), `\`), "u")
-		value, err := strconv.ParseUint(digits[:min(len(digits), 4)], 16, 16)
-		if !found || err != nil || len(digits) < 4 {
-			return utf8.RuneError, text
-		}
-		return rune(value), digits[4:]
-	}
-	r, rest := unit(text)
-	if utf16.IsSurrogate(r) {
-		var low rune
-		low, rest = unit(rest)
-		r = utf16.DecodeRune(r, low)
-	}
-	return r, len(text) - len(rest)
-}
+// innerCodes takes the second backslash from the codes of JSON inside a text, and keeps other pairs of them together.
+var innerCodes = strings.NewReplacer(`\\u`, `\u`, `\\`, `\\`)
 
 func excerptAround(text, words string) *runExcerpt {
 	const context = 40

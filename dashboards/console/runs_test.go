@@ -72,8 +72,14 @@ func TestRunsAreFilteredAndSearched(t *testing.T) {
 }
 
 func TestSearchReadsThroughEscapes(t *testing.T) {
-	if got := unescapeJSON(`caf\u00e9 \\u00e9 \ud83d\ude00 \"a\" \u12 \`); got != `café é 😀 "a" \u12 \` {
-		t.Errorf("got %s", got)
+	for text, want := range map[string]string{
+		`caf\u00e9 \ud83d\ude00 \"a\" \u12 \`: `café 😀 "a" \u12 \`,
+		`\\u00e9 \\ud83d\\ude00`:              `é 😀`,
+		`C:\\users\\\u00e9cole\\new`:          `C:\users\école\new`,
+	} {
+		if got := unescapeJSON(text); got != want {
+			t.Errorf("%s reads as %s, want %s", text, got, want)
+		}
 	}
 }
 
