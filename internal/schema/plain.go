@@ -2,7 +2,6 @@ package schema
 
 import (
 	"encoding/json"
-	"maps"
 	"math"
 	"math/big"
 	"reflect"
@@ -21,7 +20,7 @@ type plain struct {
 	allOf   []*plain   // with $ref
 	anyOf   []*plain
 
-	properties []property // in the order of compareNames
+	properties map[string]property
 	required   uint64
 	others     *plain // for the properties that are not named
 
@@ -36,7 +35,6 @@ type plain struct {
 }
 
 type property struct {
-	name   string
 	schema *plain
 	bit    uint64 // in required, if it is
 }
@@ -156,32 +154,21 @@ func (s simplifier) addProperties(p *plain, c *jsonschema.Schema) {
 	if len(c.Properties)+len(c.Required) == 0 {
 		return
 	}
-	byName := map[string]property{}
+	p.properties = map[string]property{}
 	for i, name := range c.Required {
-		byName[name] = property{name, p.others, 1 << i}
+		p.properties[name] = property{p.others, 1 << i}
 		p.required |= 1 << i
 	}
 	for name, part := range c.Properties {
-		byName[name] = property{name, s.part(part), byName[name].bit}
+		p.properties[name] = property{s.part(part), p.properties[name].bit}
 	}
-	p.properties = slices.SortedFunc(maps.Values(byName), func(a, b property) int { return compareNames(a.name, b.name) })
-}
-
-// compareNames goes by length first, which seldom has to read the names.
-func compareNames(a, b string) int {
-	if len(a) != len(b) {
-		return len(a) - len(b)
-	}
-	return strings.Compare(a, b)
 }
 
 func (p *plain) property(name string) property {
-	byName := func(p property, name string) int { return compareNames(p.name, name) }
-	at, found := slices.BinarySearchFunc(p.properties, name, byName)
-	if !found {
-		return property{schema: p.others}
+	if named, found := p.properties[name]; found {
+		return named
 	}
-	return p.properties[at]
+	return property{schema: p.others}
 }
 
 func kindsOf(types *jsonschema.Types) (all kinds) {
