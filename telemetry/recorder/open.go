@@ -9,6 +9,8 @@ import (
 // startRecordAfter is how long a call is open before it leaves a start record.
 const startRecordAfter = time.Second
 
+func (p *pending) untilDue() time.Duration { return startRecordAfter - time.Since(p.request.Time) }
+
 // openCalls are the calls that have no record yet, oldest first. They share one timer, so that a quick call sets
 // none.
 type openCalls struct {
@@ -22,9 +24,9 @@ type openCalls struct {
 func (o *openCalls) add(p *pending) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p.due, p.place = p.request.Time.Add(startRecordAfter), o.calls.PushBack(p)
+	p.place = o.calls.PushBack(p)
 	if o.timer == nil {
-		o.timer = time.AfterFunc(time.Until(p.due), func() { o.sweep(false) })
+		o.timer = time.AfterFunc(p.untilDue(), func() { o.sweep(false) })
 	}
 }
 
@@ -59,7 +61,7 @@ func (o *openCalls) takeDue(all bool) *pending {
 		return nil
 	}
 	p := oldest.Value.(*pending)
-	if wait := time.Until(p.due); wait > 0 && !all {
+	if wait := p.untilDue(); wait > 0 && !all {
 		o.timer.Reset(wait)
 		return nil
 	}

@@ -31,9 +31,7 @@ type pending struct {
 	localRun  *inferred.Ticket
 	remoteRun *inferred.RemoteRun
 
-	// The open calls' lock guards these.
-	due   time.Time
-	place *list.Element
+	place *list.Element // among the open calls, whose lock guards it
 
 	// mu keeps a start record from following the call's own.
 	mu    sync.Mutex

@@ -25,6 +25,7 @@ const (
 type triggerTable struct {
 	slots  [1 << hashBits]uint8
 	chains []*trigger
+	all    []*trigger
 	sieve  sieve
 }
 
@@ -32,8 +33,7 @@ var triggers triggerTable
 
 func init() {
 	triggers.chains = []*trigger{nil}
-	var all []*trigger
-	add := func(t trigger) { all = append(all, triggers.add(t)) }
+	add := triggers.add
 	for word := range strings.FieldsSeq(keyTriggers) {
 		add(trigger{text: word, anyCase: true, inKeys: true, look: (*search).key})
 	}
@@ -48,17 +48,17 @@ func init() {
 	for _, escape := range []string{`:\/`, `:\\/`, `:\\\`, `:/\`, `\u002`, `\u003`, `\u004`, `\u005`, `\u006`, `\u007`} {
 		add(trigger{text: escape})
 	}
-	triggers.sieve = newSieve(all)
+	triggers.sieve = newSieve(triggers.all)
 }
 
-func (t *triggerTable) add(entry trigger) *trigger {
+func (t *triggerTable) add(entry trigger) {
 	slot := &t.slots[hashAt(entry.text, 0)]
 	if *slot == 0 {
 		*slot = uint8(len(t.chains))
 		t.chains = append(t.chains, nil)
 	}
 	entry.next, t.chains[*slot] = t.chains[*slot], &entry
-	return &entry
+	t.all = append(t.all, &entry)
 }
 
 // hash reads the low three bytes of window, whatever their case.
