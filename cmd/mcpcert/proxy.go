@@ -85,7 +85,6 @@ func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, er
 	if err != nil {
 		return nil, err
 	}
-	paceCollector()
 	options.Labels, a.prunes = f.Labels, true
 	r := &recording{settings: options}
 	if r.spool, err = a.startSpool(ctx); err != nil {

@@ -43,6 +43,7 @@ func (a *app) proxyHTTP(ctx context.Context, f *proxyFlags) error {
 	if err != nil {
 		return err
 	}
+	paceCollector()
 	ctx, stop := untilStopped(ctx)
 	defer stop()
 	listener, err := listen("--listen", f.http.listen)
