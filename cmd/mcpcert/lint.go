@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,8 +90,8 @@ func (a *app) lint(ctx context.Context, f *lintFlags, command []string) error {
 	}
 	findings := lint.Tools(lists)
 	if page.readErrors = f.readsErrors(); page.readErrors {
-		var recorded []lint.Finding
-		if recorded, page.failedCalls, err = a.lintErrors(ctx, filter, lists); err != nil {
+		recorded, err := a.lintErrors(ctx, filter, lists, &page)
+		if err != nil {
 			return fmt.Errorf("%w; to lint without the store, add --skip %s", err, errorCheck)
 		}
 		findings = append(findings, recorded...)
@@ -106,14 +107,23 @@ func (a *app) lint(ctx context.Context, f *lintFlags, command []string) error {
 	return nil
 }
 
-func (a *app) lintErrors(ctx context.Context, filter telemetry.Filter, lists []telemetry.ToolList,
-) ([]lint.Finding, int64, error) {
+// lintErrors also notes on the page what it had to go by.
+func (a *app) lintErrors(ctx context.Context, filter telemetry.Filter, lists []telemetry.ToolList, page *lintPage,
+) (found []lint.Finding, _ error) {
 	store, err := a.openStore(ctx)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	defer store.Close()
-	return lint.Errors(ctx, store, filter, lists)
+	if found, page.failedCalls, err = lint.Errors(ctx, store, filter, lists); err != nil || page.failedCalls > 0 {
+		return found, err
+	}
+	servers := make([]string, len(lists))
+	for i, list := range lists {
+		servers[i] = cmp.Or(filter.Server, list.Server)
+	}
+	page.serverHint = otherServerHint(ctx, store, servers...)
+	return found, nil
 }
 
 func knownChecks(flag string, picks []string) error {

@@ -25,6 +25,7 @@ type lintPage struct {
 	tools, servers int
 	readErrors     bool
 	failedCalls    int64
+	serverHint     string
 	full           bool
 }
 
@@ -116,5 +117,8 @@ func (p *lintPage) printSummary(w io.Writer) {
 		fmt.Fprintf(w, "Error messages were read from %s.\n", counted(int(p.failedCalls), "failed call"))
 	case p.readErrors:
 		fmt.Fprintln(w, "No error message was examined: no failed call to these tools is on record.")
+	}
+	if p.serverHint != "" {
+		fmt.Fprintln(w, p.serverHint)
 	}
 }

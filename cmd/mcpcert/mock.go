@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,8 @@ func (a *app) mock(ctx context.Context, f *mockFlags) error {
 	options.Grader.Keys = a.gradingKeys()
 	server, err := mock.New(ctx, store, options)
 	if errors.Is(err, mock.ErrNothingRecorded) {
-		return fmt.Errorf("nothing to serve: %w%s; record some with mcpcert proxy or mcpcert import", err, f.inForce())
+		advice := cmp.Or(otherServerHint(ctx, store, filter.Server), "Record some with mcpcert proxy or mcpcert import.")
+		return fmt.Errorf("nothing to serve: %w%s. %s", err, f.inForce(), advice)
 	} else if err != nil {
 		return err
 	}
