@@ -84,7 +84,7 @@ func (c *callsCommand) run(ctx context.Context, limitGiven bool) error {
 	}
 	switch {
 	case n == 0 && c.format == formatText && query == telemetry.CallQuery{All: c.all, Last: query.Last}:
-		fmt.Fprintln(c.stderr, "No calls are on record. Put mcpcert proxy in front of a server, or try mcpcert demo.")
+		c.sayNoneRecorded("calls")
 	case n == 0 && c.format == formatText:
 		c.sayNoneMatch("calls")
 	case screenful && n == screenfulOfCalls:

@@ -156,7 +156,7 @@ func TestCallsSayWhyThereIsNothing(t *testing.T) {
 		status int
 		says   string
 	}{
-		"":                      {exitDone, "No calls are on record"},
+		"":                      {exitDone, "No calls are on record in "},
 		"--tool get":            {exitDone, "No calls match"},
 		"--since soon":          {exitTrouble, `--since: "soon" is not a time`},
 		"--until 7":             {exitTrouble, `--until: "7" is not a time`},

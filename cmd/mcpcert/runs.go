@@ -96,7 +96,7 @@ func (c *runsCommand) printText(ctx context.Context, query telemetry.RunQuery, s
 	case err != nil:
 		return err
 	case listed == 0 && query.Filter == telemetry.Filter{} && query.CallMatch == telemetry.CallMatch{} && c.grade == "":
-		fmt.Fprintln(c.stderr, "No runs are on record. Put mcpcert proxy in front of a server, or try mcpcert demo.")
+		c.sayNoneRecorded("runs")
 		return nil
 	case listed == 0 && query.Failed:
 		fmt.Fprintln(c.stderr, "No run that matches has a failed call. For runs that failed their task, use --grade fail.")

@@ -54,10 +54,18 @@ func (a *app) openShipped(ctx context.Context, place storePlace) (telemetry.Stor
 
 // sayNoneMatch names the store, since a slip in --data looks just like a filter that is too narrow.
 func (a *app) sayNoneMatch(what string) {
+	fmt.Fprintf(a.stderr, "No %s match%s.\n", what, a.whereLooked())
+}
+
+func (a *app) sayNoneRecorded(what string) {
+	fmt.Fprintf(a.stderr, "No %s are on record%s. Put mcpcert proxy in front of a server, or try mcpcert demo.\n",
+		what, a.whereLooked())
+}
+
+func (a *app) whereLooked() string {
 	place, _ := a.findStore() // it has just been read
 	if _, err := os.Stat(place.file); place.remote == nil && errors.Is(err, fs.ErrNotExist) {
-		fmt.Fprintf(a.stderr, "No %s match: there is no store at %s yet.\n", what, place)
-		return
+		return fmt.Sprintf(": there is no store at %s yet", place)
 	}
-	fmt.Fprintf(a.stderr, "No %s match in %s.\n", what, place)
+	return fmt.Sprintf(" in %s", place)
 }
