@@ -14,7 +14,8 @@ const (
 		"and certify with --suite."
 	adviceSelection = "The agent skips tools or uses the wrong ones: say in its prompt and their descriptions " +
 		"when each applies."
-	adviceNeverRan = "Run the tasks that never ran, labelled with their ids, or take them out of the suite."
+	adviceNeverRan = "Run those tasks, labelled with their ids, or take them out of the suite. " +
+		"Runs that are past the retention no longer count."
 )
 
 // taskScores is a score summed over tasks, each a cluster.
@@ -171,7 +172,7 @@ func (a *assessment) absentTasks() (reason, advice string) {
 	case a.scope.Run != "":
 		flag = "--run"
 	default:
-		return tasks + " never ran", adviceNeverRan
+		return "no run is on record for " + tasks, adviceNeverRan
 	}
 	return flag + " leaves out " + tasks, "Only the whole suite can pass: leave out " + flag + "."
 }

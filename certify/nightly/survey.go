@@ -116,18 +116,24 @@ func (w *work) certify(ctx context.Context, request certify.Request) (_ *certify
 }
 
 func reasonOf(c *certify.Certificate) string {
-	var checks, parts []string
+	var (
+		checks, parts []string
+		cause         string // the first that the numbers do not show
+	)
 	for _, category := range certify.Categories() {
 		for _, m := range c.MetricsOf(category) {
-			if c.Verdict != certify.Pass && m.Verdict == c.Verdict {
-				checks = append(checks, m.Name)
+			if c.Verdict == certify.Pass || m.Verdict != c.Verdict {
+				continue
+			}
+			if checks = append(checks, m.Name); cause == "" && m.Reason != "" {
+				cause = " (" + m.Name + ": " + m.Reason + ")"
 			}
 		}
 	}
 	if len(checks) > 0 && c.Verdict == certify.Fail {
 		parts = append(parts, "missed "+strings.Join(checks, ", "))
 	} else if len(checks) > 0 {
-		parts = append(parts, "too little evidence for "+strings.Join(checks, ", "))
+		parts = append(parts, "too little evidence for "+strings.Join(checks, ", ")+cause)
 	}
 	if b := c.Baseline; b != nil && len(b.Regressions) > 0 {
 		parts = append(parts, fmt.Sprintf("worse than %s in %s", b.Release, strings.Join(b.Regressions, ", ")))

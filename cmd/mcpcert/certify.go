@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"time"
@@ -160,7 +161,9 @@ func (a *app) certifyRequest(filter telemetry.Filter, options certifyOptions) (c
 	}
 	if path := request.Settings.Suite; path != "" {
 		var err error
-		if request.Suite, err = a.suites.load(path); err != nil {
+		if request.Suite, err = a.suites.load(path); errors.Is(err, fs.ErrNotExist) && options.suite == "" {
+			return request, fmt.Errorf(`the configuration's "suite": %w`, err)
+		} else if err != nil {
 			return request, err
 		}
 	}

@@ -30,8 +30,9 @@ func (c *certifier) published(name string) string {
 func TestNightlyExitsWithTheWorstVerdict(t *testing.T) {
 	c := newCertifier(t)
 	c.nightly(exitTrouble, "nothing to certify")
-	c.write("mcpcert.yaml", lenientConfig)
 	c.record("a", "v1", 3, telemetry.OK)
+	c.nightly(exitInconclusive, "selection_accuracy: no ground truth")
+	c.write("mcpcert.yaml", lenientConfig)
 	c.nightly(exitDone, "index.html")
 	c.nightly(exitInconclusive, "no run since 2023-11-14 22:13 UTC", "--window", "1h")
 	c.nightly(exitTrouble, `no run of the agent "b"`, "--agent", "b")
@@ -43,6 +44,7 @@ func TestNightlyExitsWithTheWorstVerdict(t *testing.T) {
 	c.nightly(exitDone, "")
 	c.write("mcpcert.yaml", lenientConfig+"agents: {a: {suite: missing.yaml}}")
 	c.nightly(exitTrouble, "missing.yaml")
+	c.want(exitTrouble, `the configuration's "suite": open `, "certify")
 	if c.published("agents/a/releases/v1.xml") != "" || strings.Contains(c.published("agents/a/badge.svg"), "pass") {
 		t.Error("an earlier pass stands for a release that was not certified")
 	}
