@@ -71,7 +71,8 @@ type Span struct {
 	Source Source
 }
 
-// Batch is the spans of one journal segment. A store takes it whole, and takes a Name only once.
+// Batch is the spans of one journal segment. A store takes it whole, and only once. Other spans need another Name:
+// under a known one, a store may or may not take them.
 type Batch struct {
 	Name  string
 	Calls []Call

@@ -2,7 +2,7 @@ package nightly
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mcpcert/mcpcert/telemetry"
@@ -11,11 +11,11 @@ import (
 // lease is how long a claim outlives its holder's last sign of life.
 const lease = 5 * time.Minute
 
-// claim gives one process a piece of work. A store takes a batch's name only once, so of those who ask for the same
-// turn, one finds its own claim there.
+// claim gives one process a piece of work. ClickHouse has no lock, so each process writes its claim and then reads all:
+// of any two, one at least sees the other's. Only a process that sees no other goes on.
 type claim struct {
 	Work     string `json:"work"`
-	Turn     int    `json:"turn"`
+	Turn     int    `json:"turn"` // 0 once it has given way
 	Holder   string `json:"holder"`
 	Released bool   `json:"released,omitempty"`
 }
@@ -23,53 +23,92 @@ type claim struct {
 // exclusively calls do with the number of its turn, from 1, unless another process has the work. That may have
 // been done in the meantime, so do must look again.
 func exclusively(ctx context.Context, store telemetry.Store, work string, do func(turn int) error) (had bool, err error) {
-	last, err := lastClaim(ctx, store, work)
-	if err != nil || !last.value.Released && time.Since(last.written) < lease {
+	holders, turns, err := readClaims(ctx, store, work)
+	if err != nil || len(holders) > 0 {
 		return false, err
 	}
-	mine := claim{Work: work, Turn: last.value.Turn + 1, Holder: unique()}
-	// Claims expire, and names may not: the day keeps a turn that is counted again from being refused for ever.
-	name := fmt.Sprint("claim-", work, "-", mine.Turn, "-", time.Now().UTC().Format(time.DateOnly))
-	if err := add(ctx, store, name, newNote(noteClaim, mine.Holder, mine, time.Time{})); err != nil {
+	mine := &heldClaim{store: store, claim: claim{Work: work, Turn: turns + 1, Holder: unique()}}
+	if err = mine.write(ctx); err != nil {
 		return false, err
 	}
-	if last, err = lastClaim(ctx, store, work); err != nil || last.value != mine {
+	if had, err = mine.outlastRivals(ctx); !had {
+		mine.Turn, mine.Released = 0, true
+		mine.renew(ctx)
 		return false, err
 	}
 	done, released := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(released)
-		hold(context.WithoutCancel(ctx), store, last, done)
+		mine.hold(ctx, done)
 	}()
 	defer func() {
 		close(done)
 		<-released
 	}()
-	return true, do(mine.Turn)
+	return true, do(turns + 1)
 }
 
-// hold renews a claim until done, and then releases it. If it cannot, the lease runs out.
-func hold(ctx context.Context, store telemetry.Store, c kept[claim], done <-chan struct{}) {
-	for !c.value.Released {
-		select {
-		case <-done:
-			c.value.Released = true
-		case <-time.After(lease / 3):
-		}
-		note := newNote(noteClaim, c.value.Holder, c.value, c.written)
-		c.written = note.Start
-		brief, cancel := context.WithTimeout(ctx, 10*time.Second)
-		_ = add(brief, store, unique(), note)
-		cancel()
-	}
-}
-
-func lastClaim(ctx context.Context, store telemetry.Store, work string) (last kept[claim], err error) {
+// readClaims returns the holders whose claims to the work stand, in order, and how many turns have been taken.
+func readClaims(ctx context.Context, store telemetry.Store, work string) (holders []string, turns int, _ error) {
 	all, err := read[claim](ctx, store, noteClaim)
 	for _, c := range all {
-		if c.value.Work == work && c.value.Turn > last.value.Turn {
-			last = c
+		if c.value.Work != work {
+			continue
+		}
+		if turns = max(turns, c.value.Turn); !c.value.Released && time.Since(c.written) < lease {
+			holders = append(holders, c.value.Holder)
 		}
 	}
-	return last, err
+	slices.Sort(holders)
+	return holders, turns, err
+}
+
+// heldClaim is this process's own claim.
+type heldClaim struct {
+	claim
+	store   telemetry.Store
+	written time.Time
+}
+
+func (c *heldClaim) write(ctx context.Context) error {
+	note := newNote(noteClaim, c.Holder, c.claim, c.written)
+	c.written = note.Start
+	return add(ctx, c.store, unique(), note)
+}
+
+// outlastRivals reports whether the claim is the only one. Of several, all but the first give way. The first waits for
+// that, but not for long: a rival who saw no other claim is at work.
+func (c *heldClaim) outlastRivals(ctx context.Context) (bool, error) {
+	const looks, lookEvery = 20, 250 * time.Millisecond
+	for range looks {
+		holders, _, err := readClaims(ctx, c.store, c.Work)
+		switch {
+		case err != nil || slices.Index(holders, c.Holder) != 0:
+			return false, err
+		case len(holders) == 1:
+			return true, nil
+		case !pause(ctx, lookEvery):
+			return false, ctx.Err()
+		}
+	}
+	return false, nil
+}
+
+// hold renews the claim until done, and then releases it.
+func (c *heldClaim) hold(ctx context.Context, done <-chan struct{}) {
+	for !c.Released {
+		select {
+		case <-done:
+			c.Released = true
+		case <-time.After(lease / 3):
+		}
+		c.renew(ctx)
+	}
+}
+
+// renew goes on through a shutdown. If it fails, the lease runs out.
+func (c *heldClaim) renew(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	_ = c.write(ctx)
 }

@@ -117,13 +117,15 @@ func (w *work) remember(ctx context.Context, n *Night, name string, notes ...tel
 	if len(n.Changes) > 0 {
 		m := message{Schema: 1, ID: digest(name)[:16], Verdict: n.Verdict, Since: n.Since, Until: n.Until, Changes: n.Changes}
 		waiting := notice{Message: m, Agent: w.options.Agent, Unasked: len(w.hooks) == 0}
-		notes = append(notes, newNote(noteNotice, m.ID, waiting, time.Time{}))
+		note := newNote(noteNotice, m.ID, waiting, time.Time{})
+		note.Start = w.compared // so that the same notice outranks it, if another process has posted that since
+		notes = append(notes, note)
 	}
 	return add(ctx, w.store, name, notes...)
 }
 
 // nameByChanges names the batch of a night that is not on the schedule. Processes that find the same changes to the
-// same standings choose the same name, and a store takes a name once, so only one of them leaves a notice.
+// same standings choose the same name, and so leave one notice between them.
 func (w *work) nameByChanges(n *Night) string {
 	if len(n.Changes) == 0 {
 		return unique()

@@ -21,6 +21,7 @@ type work struct {
 	since, until time.Time
 	scheduled    bool
 	standings    map[string]kept[standing]
+	compared     time.Time // just before the standings were read
 }
 
 // survey certifies the releases of the window, and finds the agents that have none.
@@ -48,6 +49,7 @@ func (w *work) survey(ctx context.Context) (*Night, error) {
 		}
 	}
 	// Only now, since another process may have told of the same changes while this one was certifying.
+	w.compared = time.Now()
 	if w.standings, err = readStandings(ctx, w.store); err != nil {
 		return nil, err
 	}
