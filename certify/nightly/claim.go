@@ -23,15 +23,14 @@ type claim struct {
 // exclusively calls do with the number of its turn, from 1, unless another process has the work. That may have
 // been done in the meantime, so do must look again.
 func exclusively(ctx context.Context, store telemetry.Store, work string, do func(turn int) error) (had bool, err error) {
-	holders, turns, err := readClaims(ctx, store, work)
-	if err != nil || len(holders) > 0 {
+	mine := &heldClaim{store: store, claim: claim{Work: work, Holder: unique()}}
+	if holders, err := mine.look(ctx); err != nil || len(holders) > 0 {
 		return false, err
 	}
-	mine := &heldClaim{store: store, claim: claim{Work: work, Turn: turns + 1, Holder: unique()}}
-	if err = mine.write(ctx); err != nil {
-		return false, err
+	if err = mine.write(ctx); err == nil { // a write that fails may yet have landed
+		had, err = mine.outlastRivals(ctx)
 	}
-	if had, err = mine.outlastRivals(ctx); !had {
+	if !had {
 		mine.Turn, mine.Released = 0, true
 		mine.renew(ctx)
 		return false, err
@@ -45,22 +44,7 @@ func exclusively(ctx context.Context, store telemetry.Store, work string, do fun
 		close(done)
 		<-released
 	}()
-	return true, do(turns + 1)
-}
-
-// readClaims returns the holders whose claims to the work stand, in order, and how many turns have been taken.
-func readClaims(ctx context.Context, store telemetry.Store, work string) (holders []string, turns int, _ error) {
-	all, err := read[claim](ctx, store, noteClaim)
-	for _, c := range all {
-		if c.value.Work != work {
-			continue
-		}
-		if turns = max(turns, c.value.Turn); !c.value.Released && time.Since(c.written) < lease {
-			holders = append(holders, c.value.Holder)
-		}
-	}
-	slices.Sort(holders)
-	return holders, turns, err
+	return true, do(mine.Turn)
 }
 
 // heldClaim is this process's own claim.
@@ -68,6 +52,25 @@ type heldClaim struct {
 	claim
 	store   telemetry.Store
 	written time.Time
+}
+
+// look returns the holders whose claims to the work stand, in order, and takes the turn after all of the others'.
+func (c *heldClaim) look(ctx context.Context) (holders []string, _ error) {
+	all, err := read[claim](ctx, c.store, noteClaim)
+	c.Turn = 1
+	for _, other := range all {
+		if other.value.Work != c.Work {
+			continue
+		}
+		if other.value.Holder != c.Holder {
+			c.Turn = max(c.Turn, other.value.Turn+1)
+		}
+		if !other.value.Released && time.Since(other.written) < lease {
+			holders = append(holders, other.value.Holder)
+		}
+	}
+	slices.Sort(holders)
+	return holders, err
 }
 
 func (c *heldClaim) write(ctx context.Context) error {
@@ -81,7 +84,7 @@ func (c *heldClaim) write(ctx context.Context) error {
 func (c *heldClaim) outlastRivals(ctx context.Context) (bool, error) {
 	const looks, lookEvery = 20, 250 * time.Millisecond
 	for range looks {
-		holders, _, err := readClaims(ctx, c.store, c.Work)
+		holders, err := c.look(ctx)
 		switch {
 		case err != nil || slices.Index(holders, c.Holder) != 0:
 			return false, err
@@ -100,7 +103,7 @@ func (c *heldClaim) hold(ctx context.Context, done <-chan struct{}) {
 		select {
 		case <-done:
 			c.Released = true
-		case <-time.After(lease / 3):
+		case <-time.After(lease / 10): // so that several may fail
 		}
 		c.renew(ctx)
 	}

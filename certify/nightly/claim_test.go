@@ -2,6 +2,7 @@ package nightly
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"math/rand/v2"
 	"sync"
@@ -33,36 +34,70 @@ func (w *world) atRandomDistance(seed uint64) distantStore {
 	return distantStore{w.store, func() time.Duration { return time.Duration(random.Int64N(int64(100 * time.Millisecond))) }}
 }
 
-func TestOfRivalsExactlyOneGetsTheWorkAndNoTurnIsLost(t *testing.T) {
-	inFakeTime(t, evening, func(w *world) {
-		const rivals = 3
-		for round := range 30 {
-			var (
-				holders   atomic.Int32
-				processes sync.WaitGroup
-			)
-			for rival := range rivals {
-				processes.Go(func() {
-					store := w.atRandomDistance(uint64(round*rivals + rival))
-					_, err := exclusively(w.t.Context(), store, "work", func(turn int) error {
-						if holders.Add(1); turn != round+1 {
-							w.t.Errorf("round %d has the turn %d", round+1, turn)
-						}
-						time.Sleep(time.Minute)
-						return nil
-					})
-					if err != nil {
-						w.t.Error(err)
-					}
-				})
+// race has three processes ask for the same work at once.
+func (w *world) race(round int, do func(turn int)) {
+	const rivals = 3
+	var processes sync.WaitGroup
+	for rival := range rivals {
+		processes.Go(func() {
+			store := w.atRandomDistance(uint64(round*rivals + rival))
+			if _, err := exclusively(w.t.Context(), store, "work", func(turn int) error { do(turn); return nil }); err != nil {
+				w.t.Error(err)
 			}
-			processes.Wait()
+		})
+	}
+	processes.Wait()
+}
+
+func TestOfRivalsExactlyOneGetsTheWork(t *testing.T) {
+	inFakeTime(t, evening, func(w *world) {
+		for round := range 30 {
+			var holders atomic.Int32
+			w.race(round, func(int) {
+				holders.Add(1)
+				time.Sleep(time.Minute)
+			})
 			same(w.t, "holders", holders.Load(), 1)
 		}
 	})
 }
 
-func TestALateNoticeOfTheSameChangeIsNotPostedAgain(t *testing.T) {
+func TestRivalsForBriefWorkNeverShareATurn(t *testing.T) {
+	inFakeTime(t, evening, func(w *world) {
+		var turns atomic.Int64
+		for round := range 30 {
+			w.race(round, func(turn int) {
+				if want := turns.Add(1); int64(turn) != want {
+					w.t.Errorf("try %d has the turn %d", want, turn)
+				}
+				time.Sleep(time.Second)
+			})
+		}
+	})
+}
+
+// unsureStore takes a batch, and says that it could not.
+type unsureStore struct{ telemetry.Store }
+
+func (s unsureStore) Add(ctx context.Context, batch *telemetry.Batch) error {
+	return errors.Join(s.Store.Add(ctx, batch), errors.New("the connection was lost"))
+}
+
+func TestAClaimThatSeemedToFailBlocksNobodyAndIsNoTurn(t *testing.T) {
+	inFakeTime(t, evening, func(w *world) {
+		var turns []int
+		for _, store := range []telemetry.Store{unsureStore{w.store}, w.store} {
+			_, err := exclusively(w.t.Context(), store, "work", func(turn int) error {
+				turns = append(turns, turn)
+				return nil
+			})
+			same(w.t, "failure", err != nil, store != w.store)
+		}
+		same(w.t, "turns", turns, []int{1})
+	})
+}
+
+func TestWhatALateProcessFoundUndoesNothingAndIsNotPostedAgain(t *testing.T) {
 	inFakeTime(t, evening, func(w *world) {
 		w.record("a", "v1", telemetry.ToolError)
 		store := distantStore{w.store, func() time.Duration { return 0 }}
@@ -70,15 +105,19 @@ func TestALateNoticeOfTheSameChangeIsNotPostedAgain(t *testing.T) {
 		night, err := late.survey(w.t.Context())
 		check(w.t, err)
 
-		time.Sleep(time.Second)
-		_, err = w.job().Once(w.t.Context(), store, time.Time{}, time.Time{})
-		check(w.t, err)
-		w.wantPosts("a/v1 >fail")
+		late.compared = late.compared.Add(1500 * time.Millisecond) // its clock is ahead
+		once := func(posts ...string) {
+			time.Sleep(time.Second)
+			_, err := w.job().Once(w.t.Context(), store, time.Now().Add(-3*time.Second), time.Time{})
+			check(w.t, err)
+			w.wantPosts(posts...)
+		}
+		once("a/v1 >fail")
+		time.Sleep(time.Minute)
+		w.record("a", "v1", telemetry.OK)
+		once("a/v1 fail>pass")
 
-		time.Sleep(time.Second)
 		check(w.t, late.remember(w.t.Context(), night, late.nameByChanges(night)))
-		_, err = late.deliver(w.t.Context(), store)
-		check(w.t, err)
-		w.wantPosts()
+		once()
 	})
 }

@@ -74,9 +74,17 @@ func Latest(ctx context.Context, store telemetry.Store) (entries []Entry, err er
 	return entries, err
 }
 
+// clockSkew is by how much the clocks of processes that share a store may differ.
+const clockSkew = time.Minute
+
 // newNote replaces the note of its kind and key that was written at the given time, even if the clock is behind that.
 func newNote(kind telemetry.NoteKind, key string, body any, replaces time.Time) telemetry.Note {
-	note := telemetry.Note{Kind: kind, Span: telemetry.Span{Start: time.Now(), Source: telemetry.Live}}
+	return noteAsOf(time.Now(), kind, key, body, replaces)
+}
+
+// noteAsOf is newNote for what was known at a moment. It gives way to a note that was written since.
+func noteAsOf(moment time.Time, kind telemetry.NoteKind, key string, body any, replaces time.Time) telemetry.Note {
+	note := telemetry.Note{Kind: kind, Span: telemetry.Span{Start: moment.Round(0), Source: telemetry.Live}}
 	if later := replaces.Add(time.Millisecond); note.Start.Before(later) {
 		note.Start = later
 	}
@@ -111,15 +119,15 @@ func (w *work) remember(ctx context.Context, n *Night, name string, notes ...tel
 	}
 	for agent, entries := range agents {
 		if w.current(agent) {
-			notes = append(notes, newNote(noteStanding, agent, standing{agent, until, entries}, w.standings[agent].written))
+			found := standing{agent, until, entries}
+			notes = append(notes, noteAsOf(w.compared, noteStanding, agent, found, w.standings[agent].written))
 		}
 	}
 	if len(n.Changes) > 0 {
 		m := message{Schema: 1, ID: digest(name)[:16], Verdict: n.Verdict, Since: n.Since, Until: n.Until, Changes: n.Changes}
 		waiting := notice{Message: m, Agent: w.options.Agent, Unasked: len(w.hooks) == 0}
-		note := newNote(noteNotice, m.ID, waiting, time.Time{})
-		note.Start = w.compared // so that the same notice outranks it, if another process has posted that since
-		notes = append(notes, note)
+		// Another process may have posted the same notice since.
+		notes = append(notes, noteAsOf(w.compared.Add(-clockSkew), noteNotice, m.ID, waiting, time.Time{}))
 	}
 	return add(ctx, w.store, name, notes...)
 }

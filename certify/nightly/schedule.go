@@ -177,8 +177,8 @@ func (s *Schedule) begin(ctx context.Context, store telemetry.Store) error {
 			first.Through = last[0].Add(-time.Second)
 		}
 	}
-	note := newNote(noteProgress, "", first, time.Time{})
-	note.Start = note.Start.Add(-time.Minute) // so that a night that another process has just done outranks it
+	// A night that another process has just done must outrank it.
+	note := noteAsOf(time.Now().Add(-clockSkew), noteProgress, "", first, time.Time{})
 	if err := add(ctx, store, unique(), note); err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (w *work) certify(ctx context.Context, request certify.Request) (_ *certify
 func reasonOf(c *certify.Certificate) string {
 	var (
 		checks, parts []string
-		cause         string // the first that the numbers do not show
+		cause         string // of the first check that gives one
 	)
 	for _, category := range certify.Categories() {
 		for _, m := range c.MetricsOf(category) {
