@@ -60,8 +60,8 @@ func (x *Exchange) Relay(response *http.Response, tap Tap) {
 	if chunked {
 		x.client.announceChunks(response.Trailer)
 	}
-	// A client that is refused may never send the rest.
-	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && x.bodyDue.Load()
+	// A client that is refused may never send the rest, and the server may never read it.
+	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && (x.bodyDue.Load() || !x.awaitBody())
 	x.endResponseHead()
 
 	body := pieces{body: response.Body, short: !open && response.ContentLength < bulky}
