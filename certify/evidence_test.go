@@ -82,7 +82,7 @@ func TestTaskThatNeverRanBlocksOnlyAPass(t *testing.T) {
 	s := newShop(t)
 	s.refunds(3, nil)
 	s.certify(refundSuite(4, nil), "confidence: off").is(certify.Inconclusive, "selection_accuracy", "task_pass_rate").
-		says("task_pass_rate", "no run is on record for 1 task of the suite").warns("t3")
+		says("task_pass_rate", "no run was found for 1 task of the suite").warns("t3")
 	s.refunds(3, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
 	s.certify(refundSuite(4, nil), "confidence: off").is(certify.Fail, "task_pass_rate")
 }
@@ -190,7 +190,7 @@ func TestOwnOutcomesNeverMakeUpForTheSuite(t *testing.T) {
 		s.note(telemetry.NoteRun, s.span(c.Run, ""), telemetry.RunObject{Passed: telemetry.Yes})
 	})
 	s.certify(refundSuite(2, nil), observed).is(certify.Inconclusive, "task_pass_rate").
-		says("task_pass_rate", "no run is on record for 2 tasks of the suite")
+		says("task_pass_rate", "no run was found for 2 tasks of the suite")
 	s.refunds(2, func(_ int, call *telemetry.Call) { call.Arguments.JSON = `{}` })
 	s.certify(refundSuite(2, nil), observed).is(certify.Fail, "task_pass_rate").has("task_pass_rate", 0, 2)
 }

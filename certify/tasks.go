@@ -15,7 +15,7 @@ const (
 	adviceSelection = "The agent skips tools or uses the wrong ones: say in its prompt and their descriptions " +
 		"when each applies."
 	adviceNeverRan = "Run those tasks, labelled with their ids, or take them out of the suite. " +
-		"Runs that are past the retention no longer count."
+		"Runs that the filters leave out, or that were pruned, do not count."
 )
 
 // taskScores is a score summed over tasks, each a cluster.
@@ -172,7 +172,7 @@ func (a *assessment) absentTasks() (reason, advice string) {
 	case a.scope.Run != "":
 		flag = "--run"
 	default:
-		return "no run is on record for " + tasks, adviceNeverRan
+		return "no run was found for " + tasks, adviceNeverRan
 	}
 	return flag + " leaves out " + tasks, "Only the whole suite can pass: leave out " + flag + "."
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +119,7 @@ func (a *app) lintErrors(ctx context.Context, filter telemetry.Filter, lists []t
 	}
 	servers := make([]string, len(lists))
 	for i, list := range lists {
-		servers[i] = cmp.Or(filter.Server, list.Server)
+		servers[i] = list.Server
 	}
 	page.serverHint = otherServerHint(ctx, store, servers...)
 	return found, nil

@@ -3,26 +3,32 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/mcpcert/mcpcert/internal/termtext"
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// otherServerHint explains an empty result when none of the latest calls went to a wanted server. A proxy with no
-// --server records under the name that the server gives itself, which is seldom the user's name for it.
+// otherServerHint explains an empty result when no call at all went to a wanted server. A proxy with no --server records
+// under the name that the server gives itself, which is seldom the user's name for it.
 func otherServerHint(ctx context.Context, store telemetry.Store, wanted ...string) string {
-	const latest = 100
-	if slices.Contains(wanted, "") {
-		return ""
+	newestOn := func(server string) (string, error) {
+		for call, err := range store.Calls(ctx, telemetry.CallQuery{Filter: telemetry.Filter{Server: server}, Last: 1}) {
+			if err != nil {
+				return "", err
+			}
+			return call.Server, nil
+		}
+		return "", nil
 	}
-	var newest string
-	for call, err := range store.Calls(ctx, telemetry.CallQuery{Last: latest}) {
-		if err != nil || slices.Contains(wanted, call.Server) {
+	for _, server := range wanted {
+		if server == "" {
 			return ""
 		}
-		newest = call.Server
+		if found, err := newestOn(server); err != nil || found != "" {
+			return ""
+		}
 	}
+	newest, _ := newestOn("") // a hint may be left out
 	if newest == "" {
 		return ""
 	}
