@@ -108,7 +108,7 @@ func TestWhatALateProcessFoundUndoesNothingAndIsNotPostedAgain(t *testing.T) {
 		late.compared = late.compared.Add(1500 * time.Millisecond) // its clock is ahead
 		once := func(posts ...string) {
 			time.Sleep(time.Second)
-			_, err := w.job().Once(w.t.Context(), store, time.Now().Add(-3*time.Second), time.Time{})
+			_, err := w.job().Once(w.t.Context(), store, time.Now().Add(-30*time.Second), time.Time{})
 			check(w.t, err)
 			w.wantPosts(posts...)
 		}
@@ -117,6 +117,7 @@ func TestWhatALateProcessFoundUndoesNothingAndIsNotPostedAgain(t *testing.T) {
 		w.record("a", "v1", telemetry.OK)
 		once("a/v1 fail>pass")
 
+		time.Sleep(time.Second)
 		check(w.t, late.remember(w.t.Context(), night, late.nameByChanges(night)))
 		once()
 	})
