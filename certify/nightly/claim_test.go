@@ -24,7 +24,8 @@ func (s distantStore) Add(ctx context.Context, batch *telemetry.Batch) error {
 	return s.Store.Add(ctx, &telemetry.Batch{Name: unique(), Notes: batch.Notes})
 }
 
-func (s distantStore) Notes(ctx context.Context, kind telemetry.NoteKind, f telemetry.Filter) iter.Seq2[*telemetry.Note, error] {
+func (s distantStore) Notes(ctx context.Context, kind telemetry.NoteKind, f telemetry.Filter,
+) iter.Seq2[*telemetry.Note, error] {
 	time.Sleep(s.lag())
 	return s.Store.Notes(ctx, kind, f)
 }
