@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -90,7 +91,7 @@ func (a *app) startRecording(ctx context.Context, f *proxyFlags) (*recording, er
 	if r.spool, err = a.startSpool(ctx); err != nil {
 		return nil, err
 	}
-	go shedProgramPages() // those that only the start needed
+	time.AfterFunc(afterStart, shedProgramPages)
 	r.rest = newRest(r.newRecorder(&f.admin), giveBackMemory)
 	r.options = proxy.Options{Recorder: r.rest, PayloadLimit: options.PayloadLimit, Log: a.log}
 	return r, nil

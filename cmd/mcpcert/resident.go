@@ -8,6 +8,9 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
+// afterStart is when the pages that only the start needed are shed. Any sooner, that would hold up the server's start.
+const afterStart = 100 * time.Millisecond
+
 // restAfter is a quiet long enough for the last calls to have been shipped.
 const restAfter = time.Second
 
