@@ -7,6 +7,8 @@ import (
 	"runtime/metrics"
 	"sync"
 	"time"
+
+	_ "github.com/mcpcert/mcpcert/cmd/mcpcert/internal/coldstart" // it acts as it is initialised
 )
 
 // A proxy holds little and turns much over, so a collection at every doubling would run hundreds of times a second.

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -209,4 +210,12 @@ func TestAThousandLargeResultsAtOnceAreAllRecorded(t *testing.T) {
 	r := answerAThousandAtOnce(u, rigSSE, 60_000)
 	peakMegabytes(u, r)
 	checkAThousandOnRecord(u, r)
+}
+
+func TestTheProgramStartsWithoutAGarbageCollection(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), binary, "--version")
+	cmd.Env = []string{"GODEBUG=gctrace=1"}
+	if printed, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(printed), "gc 1 @") {
+		t.Errorf("%v: %s", err, printed)
+	}
 }
