@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/http/httpguts"
 )
@@ -18,13 +17,6 @@ type Tap interface {
 	// End comes once, before the body's last bytes are passed on. err says why the body broke off, if it did.
 	End(err error)
 }
-
-const bufferSize = 64 << 10
-
-var (
-	buffers      = sync.Pool{New: func() any { return new([bufferSize]byte) }}
-	smallBuffers = sync.Pool{New: func() any { return new([bulky]byte) }}
-)
 
 // appendFields appends the header fields that are meant for the far end, rather than for this connection.
 func appendFields(out []byte, header http.Header) []byte {
@@ -79,7 +71,7 @@ func (l *link) endChunks(trailer http.Header) {
 // pieces reads a body from a link, holding a large buffer only while bytes are flowing.
 type pieces struct {
 	body   io.Reader
-	buffer *[bufferSize]byte
+	buffer []byte
 	small  *[bulky]byte
 	// stream is the link of a body that may fall silent for hours, and otherwise nil.
 	stream *link
@@ -110,16 +102,16 @@ func (p *pieces) next() ([]byte, error) {
 		if p.admit != nil {
 			p.admit()
 		}
-		p.buffer = buffers.Get().(*[bufferSize]byte)
+		p.buffer = takeBuffer()
 	}
-	n, err := p.body.Read(p.buffer[:])
-	p.busy = n == bufferSize
+	n, err := p.body.Read(p.buffer)
+	p.busy = n == len(p.buffer)
 	return p.buffer[:n], err
 }
 
 func (p *pieces) release() {
 	if p.buffer != nil {
-		buffers.Put(p.buffer)
+		returnBuffer(p.buffer)
 		p.buffer = nil
 	}
 	if p.small != nil {
