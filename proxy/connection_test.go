@@ -60,3 +60,21 @@ func TestARefusalOfARequestThatCameWholeKeepsTheConnection(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatHasComeGoesOutWhereverTheServerPauses(t *testing.T) {
+	const head, readAtOnce = "HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n", 4096
+	for _, size := range []int{readAtOnce - 1, readAtOnce, readAtOnce + 1, readAtOnce + 256<<10, 1 << 20} {
+		start := head + strings.Repeat("x", size-len(head))
+		s := startHTTP(t, func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			defer conn.Close()
+			_, _ = io.WriteString(conn, start)
+			_, _ = io.Copy(io.Discard, conn)
+		})
+		conn, got := s.raw("GET /mcp HTTP/1.1\r\nHost: localhost\r\n\r\n"), make([]byte, size)
+		if n, err := io.ReadFull(conn, got); string(got) != start {
+			t.Errorf("of %d bytes, %d came: %v", size, n, err)
+		}
+		conn.Close()
+	}
+}

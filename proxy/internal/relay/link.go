@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"crypto/tls"
 	"errors"
-	"io"
 	"net"
 	"time"
 )
@@ -26,12 +25,13 @@ var (
 // link is one connection, to either side. One goroutine may read it while another writes.
 type link struct {
 	conn net.Conn
-	wire io.ReadWriter // conn's own, or quicker
+	wire wire
 
 	in       *bufio.Reader
 	headRoom int  // what is left of maxHead; 0 when no head is being read
 	timed    bool // a read deadline is set
 	reads    int  // of the socket, so far
+	flowing  bool // the last read filled its buffer
 	readErr  error
 	// beforeRead runs before each read of the socket, which may block.
 	beforeRead func() error
@@ -50,13 +50,22 @@ func (l *link) Read(p []byte) (int, error) {
 	if l.headRoom < 0 {
 		return 0, errHeadTooLarge
 	}
-	if l.beforeRead != nil {
-		if err := l.beforeRead(); err != nil {
-			return 0, err
-		}
+	var (
+		n   int
+		err error
+	)
+	if l.flowing {
+		n, err = l.wire.readReady(p)
 	}
-	n, err := l.wire.Read(p)
-	l.reads++
+	if n == 0 && err == nil {
+		if l.beforeRead != nil {
+			if err := l.beforeRead(); err != nil {
+				return 0, err
+			}
+		}
+		n, err = l.wire.Read(p)
+	}
+	l.reads, l.flowing = l.reads+1, n == len(p)
 	if l.readErr = err; l.headRoom > 0 {
 		if l.headRoom -= n; l.headRoom == 0 {
 			l.headRoom = -1
@@ -83,7 +92,7 @@ func (l *link) write(p []byte) {
 		return
 	}
 	if l.writeErr == nil {
-		_, l.writeErr = (&net.Buffers{l.out, p}).WriteTo(l.conn)
+		l.writeErr = l.wire.write(l.out, p)
 	}
 	l.out = l.out[:0]
 }
@@ -96,7 +105,7 @@ func (l *link) writeText(parts ...string) {
 
 func (l *link) flush() error {
 	if len(l.out) > 0 && l.writeErr == nil {
-		_, l.writeErr = l.wire.Write(l.out)
+		l.writeErr = l.wire.write(l.out, nil)
 	}
 	if l.out = l.out[:0]; cap(l.out) > 2*gathered {
 		l.out = nil

@@ -2,9 +2,6 @@
 
 package relay
 
-import (
-	"io"
-	"net"
-)
+import "net"
 
-func quicken(conn net.Conn) io.ReadWriter { return conn }
+func quicken(conn net.Conn) wire { return ordinaryWire{conn} }
