@@ -20,11 +20,15 @@ var (
 	wideInUse    atomic.Int32
 )
 
-func takeBuffer() []byte {
-	if wideInUse.Add(1) <= mostWide {
-		return wideBuffers.Get().(*[wideSize]byte)[:]
+// takeBuffer is for a body of a length, or of -1. A body in chunks gets no wide one, since net/http's reader holds back
+// what it has read until the chunk ends or the buffer is full.
+func takeBuffer(length int64) []byte {
+	if length > bufferSize {
+		if wideInUse.Add(1) <= mostWide {
+			return wideBuffers.Get().(*[wideSize]byte)[:]
+		}
+		wideInUse.Add(-1)
 	}
-	wideInUse.Add(-1)
 	return buffers.Get().(*[bufferSize]byte)[:]
 }
 

@@ -1,16 +1,19 @@
 package relay
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
-func TestOnlySoManyBuffersAreWideAtOnce(t *testing.T) {
+func TestOnlySoManyLongBodiesHaveAWideBuffer(t *testing.T) {
 	for range 2 {
 		var taken [][]byte
 		bytes := 0
-		for range mostWide + 5 {
-			buffer := takeBuffer()
+		for _, length := range append([]int64{-1, bufferSize}, slices.Repeat([]int64{1 << 20}, mostWide+3)...) {
+			buffer := takeBuffer(length)
 			taken, bytes = append(taken, buffer), bytes+len(buffer)
 		}
-		if want := mostWide*wideSize + 5*bufferSize; bytes != want {
+		if want := mostWide*wideSize + 5*bufferSize; bytes != want || len(taken[0])+len(taken[1]) != 2*bufferSize {
 			t.Errorf("the buffers have %d bytes, want %d", bytes, want)
 		}
 		for _, buffer := range taken {

@@ -71,13 +71,12 @@ func (l *link) endChunks(trailer http.Header) {
 // pieces reads a body from a link, holding a large buffer only while bytes are flowing.
 type pieces struct {
 	body   io.Reader
+	length int64 // -1 if it is not known
 	buffer []byte
 	small  *[bulky]byte
 	// stream is the link of a body that may fall silent for hours, and otherwise nil.
 	stream *link
 	busy   bool
-	// short says that the whole body is less than bulky.
-	short bool
 	// admit, if set, is called before a buffer is taken.
 	admit func()
 }
@@ -90,7 +89,7 @@ func (p *pieces) next() ([]byte, error) {
 			return nil, err
 		}
 	}
-	if p.short || p.stream != nil && !p.busy && p.stream.in.Buffered() < bulky {
+	if 0 <= p.length && p.length < bulky || p.stream != nil && !p.busy && p.stream.in.Buffered() < bulky {
 		// A thousand replies at one instant would otherwise each hold a large buffer while they are recorded.
 		p.release()
 		p.small = smallBuffers.Get().(*[bulky]byte)
@@ -102,7 +101,7 @@ func (p *pieces) next() ([]byte, error) {
 		if p.admit != nil {
 			p.admit()
 		}
-		p.buffer = takeBuffer()
+		p.buffer = takeBuffer(p.length)
 	}
 	n, err := p.body.Read(p.buffer)
 	p.busy = n == len(p.buffer)

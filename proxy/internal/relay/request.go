@@ -113,7 +113,7 @@ func (x *Exchange) sendInPieces(out Outbound, tap Tap) error {
 // passRequestBody reads the body to its end even if the upstream stops listening, and reports whether it was whole.
 func (x *Exchange) passRequestBody(to *link, request *http.Request, tap Tap) bool {
 	chunked := request.ContentLength < 0
-	body := pieces{body: request.Body}
+	body := pieces{body: request.Body, length: request.ContentLength}
 	defer body.release()
 	for {
 		_ = to.flush()

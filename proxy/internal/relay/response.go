@@ -10,6 +10,9 @@ import (
 // linger is how long the rest of a request is waited for, once it has been answered.
 const linger = time.Second
 
+// lastWrite is how long a refusal waits to learn whether the server took the end of its request.
+const lastWrite = 200 * time.Millisecond
+
 // readResponse passes on interim responses, and returns the final one.
 func (x *Exchange) readResponse() (*http.Response, error) {
 	upstream := x.upstream
@@ -61,15 +64,18 @@ func (x *Exchange) Relay(response *http.Response, tap Tap) {
 		x.client.announceChunks(response.Trailer)
 	}
 	// A client that is refused may never send the rest, and the server may never read it.
-	x.closing = x.closing || response.StatusCode >= http.StatusMultipleChoices && (x.bodyDue.Load() || !x.awaitBody())
+	if response.StatusCode >= http.StatusMultipleChoices {
+		x.closing = x.closing || x.bodyDue.Load() || !x.awaitBody(lastWrite)
+	}
 	x.endResponseHead()
 
-	body := pieces{body: response.Body, short: !open && response.ContentLength < bulky}
+	body := pieces{body: response.Body, length: response.ContentLength}
+	defer body.release()
 	if open {
 		body.stream = x.upstream.link
 	}
 	whole := x.passResponseBody(&body, tap, chunked)
-	body.release()
+	body.release() // before any wait for the rest of the request
 	if whole && chunked {
 		x.client.endChunks(response.Trailer)
 	}
@@ -110,7 +116,7 @@ func (x *Exchange) finish(response *http.Response) {
 	if response == nil && x.upstream != nil {
 		x.upstream.cut()
 	}
-	if !x.awaitBody() {
+	if !x.awaitBody(linger) {
 		x.interrupt(ErrClientGone)
 	}
 	x.watch.stop()
@@ -127,14 +133,14 @@ func (x *Exchange) finish(response *http.Response) {
 	}
 }
 
-func (x *Exchange) awaitBody() (ended bool) {
+func (x *Exchange) awaitBody(wait time.Duration) (ended bool) {
 	if x.bodyRead == nil {
 		return true
 	}
 	select {
 	case <-x.bodyRead:
 		return true
-	case <-time.After(linger):
+	case <-time.After(wait):
 		return false
 	}
 }

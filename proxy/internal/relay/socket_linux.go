@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"errors"
 	"io"
 	"net"
 	"os"
@@ -56,7 +55,10 @@ func (t *transfer) call(number, fd uintptr) {
 
 func (t *transfer) read(fd uintptr) bool {
 	t.call(unix.SYS_RECVFROM, fd)
-	return t.errno != syscall.EAGAIN || t.flags&unix.MSG_DONTWAIT != 0
+	if t.errno == syscall.EAGAIN && t.flags&unix.MSG_DONTWAIT != 0 {
+		t.errno = 0
+	}
+	return t.errno != syscall.EAGAIN
 }
 
 func (t *transfer) write(fd uintptr) bool {
@@ -75,11 +77,7 @@ func (s *quickSocket) Read(p []byte) (int, error) {
 }
 
 func (s *quickSocket) readReady(p []byte) (int, error) {
-	n, err := s.run(&s.reads, "read", s.raw.Read, p, unix.MSG_DONTWAIT)
-	if errors.Is(err, syscall.EAGAIN) {
-		err = nil
-	}
-	return n, err
+	return s.run(&s.reads, "read", s.raw.Read, p, unix.MSG_DONTWAIT)
 }
 
 func (s *quickSocket) write(first, rest []byte) error {

@@ -1,6 +1,6 @@
 // Package coldstart puts the first garbage collection off until the program has started. The libraries' own set-up takes
 // just over the 4 MB that bring one on. Go initialises this package before those that take the most, since it imports
-// none of them and its path sorts first.
+// none of them and its path sorts before theirs.
 package coldstart
 
 import (
