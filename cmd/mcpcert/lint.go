@@ -76,7 +76,7 @@ func (a *app) lint(ctx context.Context, f *lintFlags, command []string) error {
 	if err != nil {
 		return err
 	}
-	page := lintPage{servers: len(lists), full: f.all || len(f.only) > 0}
+	page := lintPage{format: f.format, servers: len(lists), full: f.all || len(f.only) > 0}
 	for _, list := range lists {
 		page.tools += len(list.Tools)
 	}
@@ -97,7 +97,7 @@ func (a *app) lint(ctx context.Context, f *lintFlags, command []string) error {
 		lint.Sort(findings)
 	}
 	page.findings = slices.DeleteFunc(findings, f.leavesOut)
-	if err := page.print(a.stdout, f.format); err != nil {
+	if err := page.print(a.stdout); err != nil {
 		return err
 	}
 	if f.failOn != neverFail && len(page.findings) > 0 && page.findings[0].Severity.AtLeast(f.failOn) {
@@ -114,7 +114,8 @@ func (a *app) lintErrors(ctx context.Context, filter telemetry.Filter, lists []t
 		return nil, err
 	}
 	defer store.Close()
-	if found, page.failedCalls, err = lint.Errors(ctx, store, filter, lists); err != nil || page.failedCalls > 0 {
+	found, page.failedCalls, err = lint.Errors(ctx, store, filter, lists)
+	if err != nil || page.failedCalls > 0 || page.format == formatJSON { // which has no place for a hint
 		return found, err
 	}
 	servers := make([]string, len(lists))

@@ -21,6 +21,7 @@ const (
 
 // lintPage is what lint found, sorted, and what it looked at.
 type lintPage struct {
+	format         format
 	findings       []lint.Finding
 	tools, servers int
 	readErrors     bool
@@ -29,9 +30,9 @@ type lintPage struct {
 	full           bool
 }
 
-func (p *lintPage) print(to io.Writer, as format) error {
+func (p *lintPage) print(to io.Writer) error {
 	w := bufio.NewWriter(to)
-	if as == formatJSON {
+	if p.format == formatJSON {
 		lines := jsonLines(w)
 		for _, finding := range p.findings {
 			if err := lines.Encode(finding); err != nil {
