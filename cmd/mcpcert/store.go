@@ -46,10 +46,15 @@ func (a *app) openShipped(ctx context.Context, place storePlace) (telemetry.Stor
 		}
 		return nil, fmt.Errorf("records wait in the journal, and the answer would lack them: %w", err)
 	}
-	if _, err := os.Stat(place.file); place.remote == nil && errors.Is(err, fs.ErrNotExist) {
+	if place.fileIsMissing() {
 		return emptyStore{}, nil
 	}
 	return open(ctx)
+}
+
+func (p storePlace) fileIsMissing() bool {
+	_, err := os.Stat(p.file)
+	return p.remote == nil && errors.Is(err, fs.ErrNotExist)
 }
 
 // sayNoneMatch names the store, since a slip in --data looks just like a filter that is too narrow.
@@ -64,7 +69,7 @@ func (a *app) sayNoneRecorded(what string) {
 
 func (a *app) whereLooked() string {
 	place, _ := a.findStore() // it has just been read
-	if _, err := os.Stat(place.file); place.remote == nil && errors.Is(err, fs.ErrNotExist) {
+	if place.fileIsMissing() {
 		return fmt.Sprintf(": there is no store at %s yet", place)
 	}
 	return fmt.Sprintf(" in %s", place)
