@@ -20,8 +20,8 @@ var (
 	wideInUse    atomic.Int32
 )
 
-// takeBuffer is for a body of a length, or of -1. A body in chunks gets no wide one, since net/http's reader holds back
-// what it has read until the chunk ends or the buffer is full.
+// takeBuffer gives no wide buffer to a body in chunks, whose length is -1: net/http's reader holds back what it has read
+// until the chunk ends or the buffer is full.
 func takeBuffer(length int64) []byte {
 	if length > bufferSize {
 		if wideInUse.Add(1) <= mostWide {

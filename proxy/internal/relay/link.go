@@ -33,7 +33,7 @@ type link struct {
 	reads    int  // of the socket, so far
 	flowing  bool // the last read filled its buffer
 	readErr  error
-	// beforeRead runs before each read of the socket, which may block.
+	// beforeRead runs before each read of the socket that may block.
 	beforeRead func() error
 
 	out      []byte
