@@ -40,7 +40,9 @@ func TestWhatTheProxyExportsImportsBack(t *testing.T) {
 	}
 	p.send(http.MethodPost, p.admin+"/api/runs", `{"run": "r1", "answer": "Done.", "outcome": "pass", "cost": 2}`,
 		"Authorization: Bearer T")
+	// A posted run has a segment of its own, so it may be exported before its calls or after them.
 	awaitMatch(t, exported.String, "mcpcert run")
+	awaitMatch(t, exported.String, `(?s)(execute_tool.*){4}`)
 	i := importer{t}
 	shown := func() string { return newOnImport.ReplaceAllString(i.want(0, "", "", "show r1 --format json"), "") }
 	live := shown()
