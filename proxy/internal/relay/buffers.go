@@ -20,10 +20,8 @@ var (
 	wideInUse    atomic.Int32
 )
 
-// takeBuffer gives no wide buffer to a body in chunks, whose length is -1: net/http's reader holds back what it has read
-// until the chunk ends or the buffer is full.
-func takeBuffer(length int64) []byte {
-	if length > bufferSize {
+func takeBuffer(mayBeLong bool) []byte {
+	if mayBeLong {
 		if wideInUse.Add(1) <= mostWide {
 			return wideBuffers.Get().(*[wideSize]byte)[:]
 		}

@@ -9,8 +9,8 @@ func TestOnlySoManyLongBodiesHaveAWideBuffer(t *testing.T) {
 	for range 2 {
 		var taken [][]byte
 		bytes := 0
-		for _, length := range append([]int64{-1, bufferSize}, slices.Repeat([]int64{1 << 20}, mostWide+3)...) {
-			buffer := takeBuffer(length)
+		for _, long := range append([]bool{false, false}, slices.Repeat([]bool{true}, mostWide+3)...) {
+			buffer := takeBuffer(long)
 			taken, bytes = append(taken, buffer), bytes+len(buffer)
 		}
 		if want := mostWide*wideSize + 5*bufferSize; bytes != want || len(taken[0])+len(taken[1]) != 2*bufferSize {

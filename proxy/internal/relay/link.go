@@ -19,6 +19,7 @@ const (
 
 var (
 	errHeadTooLarge = errors.New("the headers are over 1 MB")
+	errWouldWait    = errors.New("nothing more has come yet")
 	errMalformed    = errors.New("this is not a valid HTTP/1.1 request")
 )
 
@@ -32,6 +33,7 @@ type link struct {
 	timed    bool // a read deadline is set
 	reads    int  // of the socket, so far
 	flowing  bool // the last read filled its buffer
+	hurried  bool // a read that would wait fails with errWouldWait, and may be made again
 	readErr  error
 	// beforeRead runs before each read of the socket that may block.
 	beforeRead func() error
@@ -58,6 +60,10 @@ func (l *link) Read(p []byte) (int, error) {
 		n, err = l.wire.readReady(p)
 	}
 	if n == 0 && err == nil {
+		if l.hurried {
+			l.flowing = false
+			return 0, errWouldWait
+		}
 		if l.beforeRead != nil {
 			if err := l.beforeRead(); err != nil {
 				return 0, err

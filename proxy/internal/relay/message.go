@@ -101,7 +101,7 @@ func (p *pieces) next() ([]byte, error) {
 		if p.admit != nil {
 			p.admit()
 		}
-		p.buffer = takeBuffer(p.length)
+		p.buffer = takeBuffer(p.length > bufferSize || p.stream != nil)
 	}
 	n, err := p.body.Read(p.buffer)
 	p.busy = n == len(p.buffer)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"maps"
 	"net/http"
-	"net/http/httputil"
 	"reflect"
 	"slices"
 	"strconv"
@@ -146,9 +145,23 @@ type responseReader struct {
 	known         knownHead
 	last, current http.Response
 	body          sizedBody
+	chunks        chunkedBody
 }
 
 func (r *responseReader) read(l *link, request *http.Request) (*http.Response, error) {
+	response, err := r.readHead(l, request)
+	if err == nil && inChunks(response) {
+		r.chunks = chunkedBody{link: l, trailer: &response.Trailer}
+		response.Body = &r.chunks
+	}
+	return response, err
+}
+
+func inChunks(response *http.Response) bool {
+	return len(response.TransferEncoding) > 0 && response.Body != http.NoBody
+}
+
+func (r *responseReader) readHead(l *link, request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodPost { // whether a response has a body hangs on the method
 		return http.ReadResponse(l.in, request)
 	}
@@ -159,9 +172,7 @@ func (r *responseReader) read(l *link, request *http.Request) (*http.Response, e
 		r.known.again, r.current = r.known.header, r.last
 		response := &r.current
 		response.Header, response.ContentLength = r.known.header, length
-		if length < 0 {
-			response.Body = &chunkedBody{chunks: httputil.NewChunkedReader(l.in), link: l, trailer: &response.Trailer}
-		} else {
+		if length >= 0 {
 			r.body = sizedBody{l.in, length}
 			response.Body = &r.body
 		}
@@ -172,8 +183,7 @@ func (r *responseReader) read(l *link, request *http.Request) (*http.Response, e
 	if err != nil {
 		return nil, err
 	}
-	chunked := len(response.TransferEncoding) > 0 && response.Body != http.NoBody && response.Trailer == nil
-	if r.known.learn(l, response.Header, response.ContentLength, chunked) {
+	if r.known.learn(l, response.Header, response.ContentLength, inChunks(response) && response.Trailer == nil) {
 		r.last = *response
 		r.last.Request = nil // whose head may be large
 	}
