@@ -39,6 +39,8 @@ type link struct {
 	beforeRead func() error
 
 	out      []byte
+	large    []byte // the caller's bytes, which go out in the midst of out
+	largeAt  int
 	writeErr error
 }
 
@@ -91,16 +93,21 @@ func (l *link) awaitRequest() error {
 	}
 }
 
-// write sends p now if it is large, and otherwise at the next flush, which also reports any error.
+// write adds p to what the next flush sends, which also reports any error. p must not change until then, or until a
+// call of letGo.
 func (l *link) write(p []byte) {
-	if len(l.out)+len(p) <= gathered {
+	if l.letGo(); len(l.out)+len(p) <= gathered {
 		l.out = append(l.out, p...)
-		return
+	} else {
+		l.large, l.largeAt = p, len(l.out)
 	}
-	if l.writeErr == nil {
-		l.writeErr = l.wire.write(l.out, p)
+}
+
+// letGo flushes if bytes were written that are too many to have been copied.
+func (l *link) letGo() {
+	if l.large != nil {
+		_ = l.flush()
 	}
-	l.out = l.out[:0]
 }
 
 func (l *link) writeText(parts ...string) {
@@ -110,9 +117,10 @@ func (l *link) writeText(parts ...string) {
 }
 
 func (l *link) flush() error {
-	if len(l.out) > 0 && l.writeErr == nil {
-		l.writeErr = l.wire.write(l.out, nil)
+	if len(l.out)+len(l.large) > 0 && l.writeErr == nil {
+		l.writeErr = l.wire.write(parts{l.out[:l.largeAt], l.large, l.out[l.largeAt:]})
 	}
+	l.large, l.largeAt = nil, 0
 	if l.out = l.out[:0]; cap(l.out) > 2*gathered {
 		l.out = nil
 	}

@@ -75,13 +75,13 @@ func (x *Exchange) Relay(response *http.Response, tap Tap) {
 		body.stream = x.upstream.link
 	}
 	whole := x.passResponseBody(&body, tap, chunked)
-	body.release() // before any wait for the rest of the request
 	if whole && chunked {
 		x.client.endChunks(response.Trailer)
 	}
 	if x.flushClient() != nil || !whole {
 		x.closing, response = true, nil
 	}
+	body.release() // before any wait for the rest of the request
 	x.finish(response)
 }
 
@@ -93,6 +93,7 @@ func (x *Exchange) passResponseBody(body *pieces, tap Tap, chunked bool) (whole 
 		}
 	}
 	for {
+		x.client.letGo()
 		piece, err := body.next()
 		if midway || len(piece) >= bulky {
 			x.server.crowd.show(tap, piece)

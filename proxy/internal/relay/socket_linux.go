@@ -11,20 +11,30 @@ import (
 )
 
 // quickSocket reads and writes without telling the runtime, since a socket of package net never blocks. Told, it keeps
-// waking its monitor, and hands the processor to another thread whenever a write takes some microseconds.
+// waking its monitor, and hands the processor to another thread whenever a write takes some microseconds. It makes the
+// calls of sockets, which cost less than those of all files.
 type quickSocket struct {
-	conn          *net.TCPConn
-	raw           syscall.RawConn
-	reads, writes transfer
+	conn *net.TCPConn
+	raw  syscall.RawConn
+
+	// The read and the write under way are kept, so that none allocates.
+	receiving reception
+	sending   sending
 }
 
-// transfer is a read or a write under way. It is kept, so that none allocates.
-type transfer struct {
+type reception struct {
 	step  func(fd uintptr) (over bool)
-	bytes []byte
-	flags uintptr
-	done  int
+	into  []byte
+	waits bool
+	n     int
 	errno syscall.Errno
+}
+
+type sending struct {
+	step    func(fd uintptr) (over bool)
+	left    parts
+	vectors [len(parts{})]unix.Iovec
+	errno   syscall.Errno
 }
 
 func quicken(conn net.Conn) wire {
@@ -37,72 +47,106 @@ func quicken(conn net.Conn) wire {
 		return ordinaryWire{conn}
 	}
 	s := &quickSocket{conn: tcp, raw: raw}
-	s.reads.step, s.writes.step = s.reads.read, s.writes.write
+	s.receiving.step, s.sending.step = s.receiving.receive, s.sending.send
 	return s
 }
 
-// call makes the calls of sockets, which cost less than those of all files.
-func (t *transfer) call(number, fd uintptr) {
-	rest := t.bytes[t.done:]
-	for t.errno = syscall.EINTR; t.errno == syscall.EINTR; {
-		var n uintptr
-		n, _, t.errno = syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)), t.flags, 0, 0)
-		if t.errno == 0 {
-			t.done += int(n)
-		}
-	}
-}
-
-func (t *transfer) read(fd uintptr) bool {
-	t.call(unix.SYS_RECVFROM, fd)
-	if t.errno == syscall.EAGAIN && t.flags&unix.MSG_DONTWAIT != 0 {
-		t.errno = 0
-	}
-	return t.errno != syscall.EAGAIN
-}
-
-func (t *transfer) write(fd uintptr) bool {
-	for t.errno = 0; t.errno == 0 && t.done < len(t.bytes); {
-		t.call(unix.SYS_SENDTO, fd)
-	}
-	return t.errno != syscall.EAGAIN
-}
-
 func (s *quickSocket) Read(p []byte) (int, error) {
-	n, err := s.run(&s.reads, "read", s.raw.Read, p, 0)
+	n, err := s.read(p, true)
 	if n == 0 && err == nil && len(p) > 0 {
 		err = io.EOF
 	}
 	return n, err
 }
 
-func (s *quickSocket) readReady(p []byte) (int, error) {
-	return s.run(&s.reads, "read", s.raw.Read, p, unix.MSG_DONTWAIT)
-}
+func (s *quickSocket) readReady(p []byte) (int, error) { return s.read(p, false) }
 
-func (s *quickSocket) write(first, rest []byte) error {
-	flags := uintptr(unix.MSG_NOSIGNAL)
-	if len(rest) > 0 {
-		flags |= unix.MSG_MORE
-	}
-	_, err := s.run(&s.writes, "write", s.raw.Write, first, flags)
-	if err == nil {
-		_, err = s.run(&s.writes, "write", s.raw.Write, rest, unix.MSG_NOSIGNAL)
-	}
-	return err
-}
-
-func (s *quickSocket) run(t *transfer, name string, poll func(func(uintptr) bool) error, p []byte, flags uintptr,
-) (int, error) {
+func (s *quickSocket) read(p []byte, waits bool) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
-	t.bytes, t.flags, t.done = p, flags, 0
-	err := poll(t.step)
-	if t.bytes = nil; err == nil && t.errno != 0 {
-		err = &net.OpError{
-			Op: name, Net: "tcp", Source: s.conn.LocalAddr(), Addr: s.conn.RemoteAddr(), Err: os.NewSyscallError(name, t.errno),
+	r := &s.receiving
+	r.into, r.waits, r.n = p, waits, 0
+	err := s.raw.Read(r.step)
+	r.into = nil
+	return r.n, s.failure("read", err, r.errno)
+}
+
+func (r *reception) receive(fd uintptr) bool {
+	for {
+		n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, fd, uintptr(unsafe.Pointer(&r.into[0])), uintptr(len(r.into)),
+			0, 0, 0)
+		switch r.errno = errno; errno {
+		case syscall.EINTR:
+			continue
+		case syscall.EAGAIN:
+			r.errno = 0
+			return !r.waits
+		case 0:
+			r.n = int(n)
+		}
+		return true
+	}
+}
+
+func (s *quickSocket) write(p parts) error {
+	w := &s.sending
+	w.left, w.errno = p, 0
+	err := s.raw.Write(w.step)
+	w.left, w.vectors = parts{}, [len(p)]unix.Iovec{}
+	return s.failure("write", err, w.errno)
+}
+
+func (w *sending) send(fd uintptr) bool {
+	for {
+		vectors := w.vectors[:0]
+		for _, part := range w.left {
+			if len(part) > 0 {
+				vectors = append(vectors, unix.Iovec{Base: &part[0]})
+				vectors[len(vectors)-1].SetLen(len(part))
+			}
+		}
+		if len(vectors) == 0 {
+			return true
+		}
+		switch n, errno := sendVectors(fd, vectors); errno {
+		case 0:
+			w.advance(int(n))
+		case syscall.EINTR:
+		case syscall.EAGAIN:
+			return false
+		default:
+			w.errno = errno
+			return true
 		}
 	}
-	return t.done, err
+}
+
+func sendVectors(fd uintptr, vectors []unix.Iovec) (n uintptr, errno syscall.Errno) {
+	if only := vectors[0]; len(vectors) == 1 {
+		n, _, errno = syscall.RawSyscall6(unix.SYS_SENDTO, fd, uintptr(unsafe.Pointer(only.Base)), uintptr(only.Len),
+			unix.MSG_NOSIGNAL, 0, 0)
+		return n, errno
+	}
+	message := unix.Msghdr{Iov: &vectors[0]}
+	message.SetIovlen(len(vectors))
+	n, _, errno = syscall.RawSyscall(unix.SYS_SENDMSG, fd, uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
+	return n, errno
+}
+
+func (w *sending) advance(sent int) {
+	for i, part := range w.left {
+		n := min(sent, len(part))
+		w.left[i], sent = part[n:], sent-n
+	}
+}
+
+func (s *quickSocket) failure(operation string, err error, errno syscall.Errno) error {
+	if err != nil || errno == 0 {
+		return err
+	}
+	return &net.OpError{
+		Op: operation, Net: "tcp", Source: s.conn.LocalAddr(), Addr: s.conn.RemoteAddr(),
+		Err: os.NewSyscallError(operation, errno),
+	}
 }
