@@ -115,17 +115,19 @@ func (k *keeper) seal() error {
 	return nil
 }
 
-// syncUnshipped closes the sealed segments whose time has come, and syncs those of them that are still waiting.
+// syncUnshipped syncs the sealed segments that are still waiting when their time has come. It closes the others at
+// once: a deleted file holds its memory for as long as it is open.
 func (k *keeper) syncUnshipped(final bool) {
-	for len(k.unsynced) > 0 && (final || time.Since(k.unsynced[0].opened) >= syncEvery) {
-		segment := k.unsynced[0]
-		k.unsynced = k.unsynced[1:]
-		if segment.shipped() {
+	for ; len(k.unsynced) > 0; k.unsynced = k.unsynced[1:] {
+		switch segment := k.unsynced[0]; {
+		case segment.shipped():
 			_ = segment.file.Close()
-			continue
+		case final || time.Since(segment.opened) >= syncEvery:
+			k.complain("cannot sync the journal", segment.close())
+			syncDir(segment.dir)
+		default:
+			return
 		}
-		k.complain("cannot sync the journal", segment.close())
-		syncDir(segment.dir)
 	}
 }
 

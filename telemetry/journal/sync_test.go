@@ -74,11 +74,11 @@ func TestASegmentIsSyncedWithinASecondUnlessItIsShipped(t *testing.T) {
 
 		time.Sleep(segmentAge + pollEvery)
 		synctest.Wait()
+		log.want(t, 1, "closed")
 		log.want(t, 2, "")
 		log.want(t, 3, "synced closed")
 		time.Sleep(syncEvery - segmentAge)
 		synctest.Wait()
-		log.want(t, 1, "closed")
 		log.want(t, 2, "synced closed")
 
 		w.Call(largeCall(4, segmentSize))
