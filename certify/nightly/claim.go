@@ -2,6 +2,7 @@ package nightly
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 
 // lease is how long a claim outlives its holder's last sign of life.
 const lease = 5 * time.Minute
+
+var errClaimLost = errors.New("the store took no renewal of this process's claim for minutes, so another may have the work")
 
 // claim gives one process a piece of work. ClickHouse has no lock, so each process writes its claim and then reads all:
 // of any two, one at least sees the other's. Only a process that sees no other goes on.
@@ -21,8 +24,9 @@ type claim struct {
 }
 
 // exclusively calls do with the number of its turn, from 1, unless another process has the work. That may have
-// been done in the meantime, so do must look again.
-func exclusively(ctx context.Context, store telemetry.Store, work string, do func(turn int) error) (had bool, err error) {
+// been done in the meantime, so do must look again. Its context ends before the claim could run out.
+func exclusively(ctx context.Context, store telemetry.Store, work string, do func(ctx context.Context, turn int) error,
+) (had bool, err error) {
 	mine := &heldClaim{store: store, claim: claim{Work: work, Holder: unique()}}
 	if holders, err := mine.look(ctx); err != nil || len(holders) > 0 {
 		return false, err
@@ -32,19 +36,24 @@ func exclusively(ctx context.Context, store telemetry.Store, work string, do fun
 	}
 	if !had {
 		mine.Turn, mine.Released = 0, true
-		mine.renew(ctx)
+		_ = mine.renew(ctx) // or the lease runs out
 		return false, err
 	}
+	ctx, lose := context.WithCancelCause(ctx)
+	defer lose(nil)
 	done, released := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(released)
-		mine.hold(ctx, done)
+		mine.hold(ctx, done, lose)
 	}()
 	defer func() {
 		close(done)
 		<-released
 	}()
-	return true, do(mine.Turn)
+	if err = do(ctx, mine.Turn); err != nil && errors.Is(context.Cause(ctx), errClaimLost) {
+		err = errClaimLost
+	}
+	return true, err
 }
 
 // heldClaim is this process's own claim.
@@ -97,21 +106,27 @@ func (c *heldClaim) outlastRivals(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// hold renews the claim until done, and then releases it.
-func (c *heldClaim) hold(ctx context.Context, done <-chan struct{}) {
+// hold renews the claim until done, and then releases it. It calls lose when a rival whose clock is ahead could soon
+// take the work.
+func (c *heldClaim) hold(ctx context.Context, done <-chan struct{}, lose context.CancelCauseFunc) {
+	safeFor := func() time.Duration { return lease - clockSkew - time.Since(c.written) }
+	lapse := time.AfterFunc(safeFor(), func() { lose(errClaimLost) })
+	defer lapse.Stop()
 	for !c.Released {
 		select {
 		case <-done:
 			c.Released = true
 		case <-time.After(lease / 10): // so that several may fail
 		}
-		c.renew(ctx)
+		if c.renew(ctx) == nil {
+			lapse.Reset(safeFor())
+		}
 	}
 }
 
-// renew goes on through a shutdown. If it fails, the lease runs out.
-func (c *heldClaim) renew(ctx context.Context) {
+// renew goes on through a shutdown.
+func (c *heldClaim) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	_ = c.write(ctx)
+	return c.write(ctx)
 }

@@ -42,7 +42,8 @@ func (w *world) race(round int, do func(turn int)) {
 	for rival := range rivals {
 		processes.Go(func() {
 			store := w.atRandomDistance(uint64(round*rivals + rival))
-			if _, err := exclusively(w.t.Context(), store, "work", func(turn int) error { do(turn); return nil }); err != nil {
+			_, err := exclusively(w.t.Context(), store, "work", func(_ context.Context, turn int) error { do(turn); return nil })
+			if err != nil {
 				w.t.Error(err)
 			}
 		})
@@ -88,13 +89,42 @@ func TestAClaimThatSeemedToFailBlocksNobodyAndIsNoTurn(t *testing.T) {
 	inFakeTime(t, evening, func(w *world) {
 		var turns []int
 		for _, store := range []telemetry.Store{unsureStore{w.store}, w.store} {
-			_, err := exclusively(w.t.Context(), store, "work", func(turn int) error {
+			_, err := exclusively(w.t.Context(), store, "work", func(_ context.Context, turn int) error {
 				turns = append(turns, turn)
 				return nil
 			})
 			same(w.t, "failure", err != nil, store != w.store)
 		}
 		same(w.t, "turns", turns, []int{1})
+	})
+}
+
+// cutOffStore takes no batch after a time.
+type cutOffStore struct {
+	telemetry.Store
+	from time.Time
+}
+
+func (s cutOffStore) Add(ctx context.Context, batch *telemetry.Batch) error {
+	if time.Now().After(s.from) {
+		return errors.New("no route to the store")
+	}
+	return s.Store.Add(ctx, batch)
+}
+
+func TestAHolderThatCannotRenewStopsBeforeARivalCanStart(t *testing.T) {
+	inFakeTime(t, evening, func(w *world) {
+		store := cutOffStore{w.store, time.Now().Add(3 * lease)}
+		_, err := exclusively(w.t.Context(), store, "work", func(ctx context.Context, _ int) error {
+			if pause(ctx, time.Hour) || time.Now().Before(store.from) {
+				w.t.Errorf("the work was ended %v after the store was cut off", time.Since(store.from))
+			}
+			time.Sleep(clockSkew - time.Second)
+			rivalHad, err := exclusively(w.t.Context(), w.store, "work", func(context.Context, int) error { return nil })
+			same(w.t, "the rival's turn", rivalHad, false)
+			return errors.Join(err, ctx.Err())
+		})
+		same(w.t, "the claim's loss as the cause", errors.Is(err, errClaimLost), true)
 	})
 }
 

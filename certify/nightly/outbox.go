@@ -53,7 +53,7 @@ func (j *Job) deliver(ctx context.Context, store telemetry.Store) (left int, err
 	if left = len(waiting); err != nil || left == 0 {
 		return left, err
 	}
-	_, err = exclusively(ctx, store, "post", func(int) error {
+	_, err = exclusively(ctx, store, "post", func(ctx context.Context, _ int) error {
 		waiting, err := j.waitingNotices(ctx, store)
 		if err != nil {
 			return err

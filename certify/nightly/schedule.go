@@ -155,7 +155,9 @@ func (s *Schedule) catchUp(ctx context.Context, store telemetry.Store) (settled 
 		s.job.options.Log.Warn("too many nights were missed to do them all", "left out", passed, "doing", len(nights))
 	}
 	for _, night := range nights {
-		had, err := exclusively(ctx, store, nightName(night), func(turn int) error { return s.do(ctx, store, night, turn) })
+		had, err := exclusively(ctx, store, nightName(night), func(ctx context.Context, turn int) error {
+			return s.do(ctx, store, night, turn)
+		})
 		if err != nil {
 			return false, fmt.Errorf("the night to %s: %w", night.Format(TimeLayout), err)
 		} else if !had {
