@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -27,6 +28,8 @@ type Session struct {
 	Server mcp.Implementation
 	// Instructions are what the server says of how to use it.
 	Instructions string
+
+	lastStatus atomic.Int32 // of HTTP, which the library's errors leave out
 
 	server Server
 	cmd    *exec.Cmd
@@ -49,10 +52,11 @@ func Connect(ctx context.Context, server Server, version string) (*Session, erro
 		err = s.open(ctx, version, false, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	}
 	if errors.Is(err, transport.ErrLegacySSEServer) {
+		status := s.lastStatus.Load()
 		if legacy := s.open(ctx, version, true, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION)); legacy == nil {
 			return s, nil
 		}
-		err = errors.New("no MCP server answers at this URL; check its path")
+		err = fmt.Errorf("no MCP server answers at this URL (HTTP %d); check its path", status)
 	}
 	if err != nil {
 		return nil, s.Explain(err)
@@ -105,7 +109,9 @@ func (s *Session) transport(legacy bool) (transport.Interface, error) {
 		return nil, err
 	}
 	web := &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true},
+		Transport: statusNoter{
+			&http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}, &s.lastStatus,
+		},
 		CheckRedirect: stayAtOrigin,
 	}
 	if legacy {
@@ -116,6 +122,19 @@ func (s *Session) transport(legacy bool) (transport.Interface, error) {
 	way, err := transport.NewStreamableHTTP(server.URL,
 		transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(server.Headers), transport.WithHTTPLogger(quiet))
 	return tappedHTTP{way}, err
+}
+
+type statusNoter struct {
+	*http.Transport
+	last *atomic.Int32
+}
+
+func (n statusNoter) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := n.Transport.RoundTrip(request)
+	if err == nil {
+		n.last.Store(int32(response.StatusCode))
+	}
+	return response, err
 }
 
 // stayAtOrigin keeps the configured headers, which are credentials, from any other server.

@@ -88,6 +88,16 @@ func handshaking(page func(cursor string) string) http.HandlerFunc {
 	}
 }
 
+func TestAWrongPathIsNamedWithItsStatus(t *testing.T) {
+	for _, status := range []int{http.StatusNotFound, http.StatusMethodNotAllowed} {
+		url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		_, err := Connect(t.Context(), Server{URL: url}, "test")
+		if want := fmt.Sprintf("(HTTP %d); check its path", status); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestOddLists(t *testing.T) {
 	always := func(page string) func(string) string { return func(string) string { return page } }
 	for _, c := range []struct {
