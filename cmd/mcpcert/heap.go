@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	_ "github.com/mcpcert/mcpcert/cmd/mcpcert/internal/coldstart" // it acts as it is initialised
+	"github.com/mcpcert/mcpcert/cmd/mcpcert/internal/coldstart"
 )
 
 // A proxy holds little and turns much over, so a collection at every doubling would run hundreds of times a second.
@@ -28,6 +28,7 @@ const (
 // paceCollector lets the heap reach heapFloor between collections, and beyond that grow by only leastGrowth.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
+		coldstart.End()
 		pace(heapFloor)
 	}
 }

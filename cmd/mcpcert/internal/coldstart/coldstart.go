@@ -7,19 +7,20 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
 )
 
 const percent = 200 // and so a first collection at 8 MB
 
+var restore = func() {}
+
 func init() {
 	if os.Getenv("GOGC") == "" {
-		runtime.AddCleanup(new(*byte), restore, debug.SetGCPercent(percent))
+		usual := debug.SetGCPercent(percent)
+		restore = sync.OnceFunc(func() { debug.SetGCPercent(usual) })
+		runtime.AddCleanup(new(*byte), func(struct{}) { End() }, struct{}{})
 	}
 }
 
-// restore leaves alone a pace that a command has set since.
-func restore(usual int) {
-	if current := debug.SetGCPercent(usual); current != percent {
-		debug.SetGCPercent(current)
-	}
-}
+// End restores the usual pace, as the first collection does. Whoever sets another must call it first.
+func End() { restore() }
