@@ -61,16 +61,33 @@ func TestARefusalOfARequestThatCameWholeKeepsTheConnection(t *testing.T) {
 	}
 }
 
+// stallAfter is a server that sends these bytes, and no more.
+func stallAfter(start string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		_, _ = io.WriteString(conn, start)
+		_, _ = io.Copy(io.Discard, conn)
+	}
+}
+
+func TestAnEventGoesOutThoughItsChunkHasNotEnded(t *testing.T) {
+	const head = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+	for _, comment := range []int{0, 5000, 300 << 10} {
+		events := ":" + strings.Repeat("x", comment) + "\n" + event(progress) + event(result(1))
+		s := startHTTP(t, stallAfter(fmt.Sprintf("%s%x\r\n%s", head, len(events)+100, events)))
+		response := s.post(call(1, "a"))
+		response.yields(events)
+		s.has(t, "1 a ok")
+		_ = response.Body.Close()
+	}
+}
+
 func TestWhatHasComeGoesOutWhereverTheServerPauses(t *testing.T) {
 	const head, readAtOnce = "HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n", 4096
 	for _, size := range []int{readAtOnce - 1, readAtOnce, readAtOnce + 1, readAtOnce + 256<<10, 1 << 20} {
 		start := head + strings.Repeat("x", size-len(head))
-		s := startHTTP(t, func(w http.ResponseWriter, _ *http.Request) {
-			conn, _, _ := http.NewResponseController(w).Hijack()
-			defer conn.Close()
-			_, _ = io.WriteString(conn, start)
-			_, _ = io.Copy(io.Discard, conn)
-		})
+		s := startHTTP(t, stallAfter(start))
 		conn, got := s.raw("GET /mcp HTTP/1.1\r\nHost: localhost\r\n\r\n"), make([]byte, size)
 		if n, err := io.ReadFull(conn, got); string(got) != start {
 			t.Errorf("of %d bytes, %d came: %v", size, n, err)
