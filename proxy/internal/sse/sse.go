@@ -62,7 +62,7 @@ func (p *Parser) Write(chunk []byte) {
 
 // lineEnd looks in windows, so that a stream with only one kind of line end is not searched whole for each line.
 func lineEnd(chunk []byte) int {
-	const window = 1 << 10
+	const window = 4 << 10
 	for from := 0; from < len(chunk); from += window {
 		part := chunk[from:min(from+window, len(chunk))]
 		end := bytes.IndexByte(part, '\n')
