@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
 	"github.com/mcpcert/mcpcert/proxy/internal/pairing"
@@ -29,7 +30,7 @@ type responseState struct {
 	head    *http.Response
 	stream  bool
 	excerpt []byte
-	// answers are those of the current event, which count once it has ended.
+	// answers count once their event or their plain body has ended: most clients read all of it before they parse any.
 	answers []answer
 	// stray is an error that names no request, as when the server could not read one.
 	stray      *telemetry.Reply
@@ -42,6 +43,7 @@ type responseState struct {
 type answer struct {
 	call  *pairing.Call
 	reply *telemetry.Reply
+	whole bool
 }
 
 func (r *responseSide) init(t *Tap) {
@@ -108,13 +110,13 @@ func (r *responseSide) onMessage(m *jsonrpc.Message) {
 	case jsonrpc.Notification:
 		t.session.Notice(m, true)
 	case jsonrpc.Reply:
+		if !r.stream {
+			r.deliver() // or a batch would be held whole
+		}
 		if call, reply := t.session.Answer(m, true, t.home); call != nil {
-			r.answers = append(r.answers, answer{call, reply})
+			r.answers = append(r.answers, answer{call, reply, m.Whole()})
 		} else if m.IsError() && (m.ID == "" || !r.stream) {
 			r.stray = m.ReadReply(t.firstRequest())
-		}
-		if !r.stream && m.Whole() {
-			r.deliver()
 		}
 	}
 }
@@ -177,7 +179,7 @@ func (r *responseSide) End(err error) {
 			err = nil
 		}
 		r.noteUnreadable(err == nil && succeeded && (undecoded != nil || !read && !r.stream && t.waits()))
-		if err == nil && !r.stream {
+		if !r.stream && (err == nil || r.leftWithAnswer(err)) {
 			r.deliver()
 		}
 		r.giveBack()
@@ -193,6 +195,14 @@ func (r *responseSide) End(err error) {
 	case t.request.Method == http.MethodDelete && r.head.StatusCode < http.StatusMultipleChoices && t.session.key.id != "":
 		t.sessions.end(t.session, "the client ended the session before the answer came")
 	}
+}
+
+// leftWithAnswer reports whether the client is one that parses as it reads, and so hung up as soon as it had its answer.
+// One that waited for the body's end, and gave up, has none.
+func (r *responseSide) leftWithAnswer(err error) bool {
+	const atOnce = time.Second
+	return errors.Is(err, relay.ErrClientGone) && len(r.answers) > 0 && r.answers[0].whole &&
+		time.Since(r.answers[0].reply.Time) < atOnce
 }
 
 // accepted reports whether the response only acknowledges the request, whose answer will come on a stream.
