@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
@@ -68,6 +69,40 @@ func stallAfter(start string) http.HandlerFunc {
 		defer conn.Close()
 		_, _ = io.WriteString(conn, start)
 		_, _ = io.Copy(io.Discard, conn)
+	}
+}
+
+// unended are heads and bodies in which all of a reply's JSON has come, and its body has not ended.
+func unended(json string) []string {
+	const head = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
+	chunk := fmt.Sprintf("%sTransfer-Encoding: chunked\r\n\r\n%x\r\n%s", head, len(json), json)
+	return []string{head + "Content-Length: 999\r\n\r\n" + json, chunk, chunk + "\r\n", chunk + "\r\n0\r\nSum: "}
+}
+
+func TestWholeJSONInABodyThatBreaksOffIsNoAnswer(t *testing.T) {
+	for _, start := range unended(result(1)) {
+		s := startHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			_, _ = io.WriteString(conn, start)
+			conn.Close()
+		})
+		if _, err := io.ReadAll(s.post(call(1, "a")).Body); err == nil {
+			t.Errorf("the client saw a clean end of %q", start)
+		}
+		s.has(t, "1 a transport_error connection_closed")
+	}
+}
+
+func TestARefusalBeforeTheBodyIsLogged(t *testing.T) {
+	var log strings.Builder
+	s := startHTTP(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestEntityTooLarge) },
+		func(o *HTTPOptions) { o.Log = slog.New(slog.NewTextHandler(&log, nil)) })
+	conn := s.raw("POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9000000\r\n\r\n")
+	readAnswer(t, bufio.NewReader(conn)).is(413, "")
+	conn.Close()
+	if s.stop(); !strings.Contains(log.String(), "not on record") || !strings.Contains(log.String(), "status=413") {
+		t.Errorf("the log has:\n%s", &log)
 	}
 }
 

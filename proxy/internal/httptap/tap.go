@@ -94,7 +94,12 @@ func (t *Tap) IDs() (ids [][]byte, batch bool) {
 // Close settles the calls that were read only after the exchange had ended.
 func (t *Tap) Close() {
 	t.settle()
+	head := t.replying.head
+	if t.asking.brokeOff && len(t.calls) == 0 && head != nil && head.StatusCode >= http.StatusBadRequest {
+		t.sessions.ledger.RefusedUnseen(t.context.Route, head.StatusCode)
+	}
 	t.sessions.leave(t.session)
+	t.asking.brokeOff = false
 	t.replying.reset()
 	clear(t.calls)
 	t.request, t.context, t.session, t.calls, t.batch = nil, telemetry.Request{}, nil, t.calls[:0], false
@@ -123,6 +128,7 @@ type requestSide struct {
 	body
 	tap      *Tap
 	messages *pairing.Reader
+	brokeOff bool
 }
 
 func (r *requestSide) onMessage(m *jsonrpc.Message) {
@@ -150,6 +156,7 @@ func (r *requestSide) End(err error) {
 	if r.sink == nil {
 		return
 	}
+	r.brokeOff = err != nil
 	undecoded := r.close()
 	if read := r.messages.End(); err == nil && (undecoded != nil || !read) {
 		r.tap.sessions.ledger.Unreadable(r.tap.context.Route)

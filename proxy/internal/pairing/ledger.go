@@ -3,6 +3,7 @@ package pairing
 
 import (
 	"bytes"
+	"cmp"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -32,13 +33,14 @@ type Ledger struct {
 
 	log        *slog.Logger
 	complaints rate.Sometimes
+	refusals   rate.Sometimes
 }
 
 // NewLedger returns a ledger that reports to recorder.
 func NewLedger(recorder telemetry.Recorder, payloadLimit int, log *slog.Logger) *Ledger {
 	return &Ledger{
 		recorder: recorder, fields: jsonrpc.NewFields(payloadLimit), secrets: map[*telemetry.Route][]string{},
-		log: log, complaints: rate.Sometimes{Interval: time.Minute},
+		log: log, complaints: rate.Sometimes{Interval: time.Minute}, refusals: rate.Sometimes{Interval: time.Minute},
 	}
 }
 
@@ -55,6 +57,14 @@ func (l *Ledger) admit(request *telemetry.Request) bool {
 func (l *Ledger) release(request *telemetry.Request) {
 	l.bytes.Add(-int64(len(request.Arguments.JSON)))
 	l.waiting.Add(-1)
+}
+
+// RefusedUnseen logs a request that was refused before the client had sent enough of it to tell what it was.
+func (l *Ledger) RefusedUnseen(route *telemetry.Route, status int) {
+	l.refusals.Do(func() {
+		l.log.Warn("a request was refused before its body was sent, so it is not on record",
+			"server", cmp.Or(route.Name, route.Default), "status", status)
+	})
 }
 
 // Closed is the error type of a call whose stream or server went away.
