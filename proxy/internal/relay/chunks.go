@@ -74,7 +74,8 @@ func (b *chunkedBody) readSize() error {
 		return err
 	}
 	text, rest, ended := bytes.Cut(line, []byte("\r"))
-	digits, _, _ := bytes.Cut(bytes.TrimRight(text, " \t"), []byte(";"))
+	digits, _, _ := bytes.Cut(text, []byte(";"))
+	digits = bytes.TrimRight(digits, " \t")
 	size, err := strconv.ParseUint(string(digits), 16, 64)
 	if err != nil || len(digits) > 16 || !ended || len(rest) > 0 {
 		return errBadChunks

@@ -20,7 +20,7 @@ func drawChunks(random *rand.Rand) string {
 		return odd[random.IntN(len(odd))]
 	}
 	sizeLine := func(size int) string {
-		form := pick("%x", "%X", "000%x", "%x;a=b", `%x;a="b;c"`, "%x \t", "%x ;a", " %x", "+%x", "-%x", "0x%x", "%x_0", "%x\r",
+		form := pick("%x", "%X", "000%x", "%x;a=b", `%x;a="b;c"`, "%x \t", " %x", "+%x", "-%x", "0x%x", "%x_0", "%x\r",
 			"%017x", "g%x", "%.0s", "ffffffffffffffff%.0s", "%x;"+strings.Repeat("a", 5000))
 		return strings.Split(fmt.Sprintf(form, size), "%!")[0] + pick("\r\n", "\n", "\r")
 	}
@@ -76,6 +76,13 @@ func TestChunksAreReadAsNetHTTPReadsThem(t *testing.T) {
 	}
 	if whole < bodies/3 || whole > bodies*9/10 {
 		t.Errorf("%d bodies of %d were whole", whole, bodies)
+	}
+}
+
+func TestSpaceMayComeBeforeAnExtension(t *testing.T) { // RFC 9112 allows it, though net/http does not
+	l := newLink(&script{pieces: []string{"2 ;a=b\r\nhi\r\n0\r\n\r\n"}})
+	if body, err := io.ReadAll(&chunkedBody{link: l}); string(body) != "hi" || err != nil {
+		t.Errorf("got %q: %v", body, err)
 	}
 }
 
