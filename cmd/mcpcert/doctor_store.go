@@ -150,8 +150,7 @@ func (e *examination) examineTally(name string, tally *telemetry.Tally) {
 	}
 	warn(tally.Lost, "call", "could not be recorded", "The proxy's log says why: a full disk, or a journal at its limit.")
 	warn(tally.SilentWriters, "recording process", "fell silent", "Keep the data folder across restarts.")
-	warn(tally.Unknown, "call", "ended with no readable outcome, or found no answer in a mock",
-		"List them with mcpcert calls --outcome unknown.")
+	warn(tally.Unknown, "call", "ended with an unknown outcome", "List them with mcpcert calls --outcome unknown.")
 	warn(max(tally.Fallbacks.Agent, tally.Fallbacks.Release), "run", "fell back to the client's own name or version as labels",
 		"Give the proxy --agent and --release.")
 	warn(tally.Fallbacks.Run, "run", "had to be inferred from pauses",

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -58,6 +57,9 @@ func Connect(ctx context.Context, server Server, version string) (*Session, erro
 		}
 		err = fmt.Errorf("no MCP server answers at this URL (HTTP %d); check its path", status)
 	}
+	if err != nil && server.URL != "" {
+		err = blameURL(err)
+	}
 	if err != nil {
 		return nil, s.Explain(err)
 	}
@@ -104,15 +106,9 @@ func (s *Session) transport(legacy bool) (transport.Interface, error) {
 		return tappedStdio{transport.NewStdioWithOptions(server.Command[0], nil, server.Command[1:],
 			transport.WithCommandFunc(s.command), transport.WithCommandLogger(quiet))}, nil
 	}
-	config, err := server.TLS()
+	web, err := s.webClient()
 	if err != nil {
 		return nil, err
-	}
-	web := &http.Client{
-		Transport: statusNoter{
-			&http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}, &s.lastStatus,
-		},
-		CheckRedirect: stayAtOrigin,
 	}
 	if legacy {
 		way, err := transport.NewSSE(server.URL,
@@ -122,27 +118,6 @@ func (s *Session) transport(legacy bool) (transport.Interface, error) {
 	way, err := transport.NewStreamableHTTP(server.URL,
 		transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(server.Headers), transport.WithHTTPLogger(quiet))
 	return tappedHTTP{way}, err
-}
-
-type statusNoter struct {
-	*http.Transport
-	last *atomic.Int32
-}
-
-func (n statusNoter) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := n.Transport.RoundTrip(request)
-	if err == nil {
-		n.last.Store(int32(response.StatusCode))
-	}
-	return response, err
-}
-
-// stayAtOrigin keeps the configured headers, which are credentials, from any other server.
-func stayAtOrigin(next *http.Request, earlier []*http.Request) error {
-	if first := earlier[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(earlier) > 5 {
-		return fmt.Errorf("the server redirects to %s://%s; give that as its url if you trust it", next.URL.Scheme, next.URL.Host)
-	}
-	return nil
 }
 
 func (s *Session) command(ctx context.Context, program string, _, args []string) (*exec.Cmd, error) {

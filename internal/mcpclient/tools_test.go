@@ -88,11 +88,21 @@ func handshaking(page func(cursor string) string) http.HandlerFunc {
 	}
 }
 
-func TestAWrongPathIsNamedWithItsStatus(t *testing.T) {
-	for _, status := range []int{http.StatusNotFound, http.StatusMethodNotAllowed} {
-		url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
-		_, err := Connect(t.Context(), Server{URL: url}, "test")
-		if want := fmt.Sprintf("(HTTP %d); check its path", status); err == nil || !strings.Contains(err.Error(), want) {
+func TestAWrongURLIsExplained(t *testing.T) {
+	answering := func(status int) string {
+		return serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			w.WriteHeader(status)
+		}))
+	}
+	private := httptest.NewTLSServer(http.NotFoundHandler())
+	defer private.Close()
+	hangingUp := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	for url, want := range map[string]string{
+		answering(404): "(HTTP 404); check its path", answering(405): "(HTTP 405); check its path",
+		answering(200): "a web page", private.URL: "the server's ca", hangingUp: "http or https",
+	} {
+		if _, err := Connect(t.Context(), Server{URL: url}, "test"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
