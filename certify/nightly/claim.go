@@ -9,8 +9,11 @@ import (
 	"github.com/mcpcert/mcpcert/telemetry"
 )
 
-// lease is how long a claim outlives its holder's last sign of life.
-const lease = 5 * time.Minute
+const (
+	// lease is how long a claim outlives its holder's last sign of life.
+	lease        = 5 * time.Minute
+	renewTimeout = 10 * time.Second
+)
 
 var errClaimLost = errors.New("the store took no renewal of this process's claim for minutes, so another may have the work")
 
@@ -106,27 +109,29 @@ func (c *heldClaim) outlastRivals(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// hold renews the claim until done, and then releases it. It calls lose when a rival whose clock is ahead could soon
-// take the work.
+// hold renews the claim until done, and then releases it. It calls lose before a rival whose clock is ahead could take
+// the work. It goes by the wall clock, which runs on while a machine sleeps.
 func (c *heldClaim) hold(ctx context.Context, done <-chan struct{}, lose context.CancelCauseFunc) {
-	safeFor := func() time.Duration { return lease - clockSkew - time.Since(c.written) }
-	lapse := time.AfterFunc(safeFor(), func() { lose(errClaimLost) })
-	defer lapse.Stop()
-	for !c.Released {
+	const every = lease / 10 // so that several may fail
+	for renewed := c.written; ; {
 		select {
 		case <-done:
 			c.Released = true
-		case <-time.After(lease / 10): // so that several may fail
+			_ = c.renew(ctx) // or the lease runs out
+			return
+		case <-time.After(every):
 		}
-		if c.renew(ctx) == nil {
-			lapse.Reset(safeFor())
+		if time.Since(renewed)+every+renewTimeout > lease-clockSkew {
+			lose(errClaimLost)
+		} else if c.renew(ctx) == nil {
+			renewed = c.written
 		}
 	}
 }
 
 // renew goes on through a shutdown.
 func (c *heldClaim) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewTimeout)
 	defer cancel()
 	return c.write(ctx)
 }

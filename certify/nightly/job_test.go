@@ -206,6 +206,9 @@ func TestWebhookRetriesButFollowsNoRedirectAndKeepsItsSecret(t *testing.T) {
 	}
 	check(t, at("busy").send(t.Context(), message{}))
 	failures := []error{at("moved").send(t.Context(), message{}), at("gone").send(t.Context(), message{})}
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	failures = append(failures, at("busy").send(stopped, message{})) // which is no try
 	server.Close()
 	_, refused := at("busy").post(t.Context(), "", nil, 0)
 	for _, err := range append(failures, refused) {

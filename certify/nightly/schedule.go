@@ -204,7 +204,7 @@ func (s *Schedule) do(ctx context.Context, store telemetry.Store, night time.Tim
 	}
 	log, done := s.job.options.Log, progress{Through: night, Done: true}
 	if err := w.publish(ctx, n); err != nil { // a full disk must not hold back the news
-		if turn < 2 {
+		if turn < 2 || ctx.Err() != nil {
 			return err
 		}
 		done.Unwritten = err.Error()

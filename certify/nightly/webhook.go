@@ -58,6 +58,9 @@ func newHooks(webhooks []Webhook) (hooks []hook, err error) {
 }
 
 func (h hook) send(ctx context.Context, m message) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("webhook %d: %w", h.number, context.Cause(ctx))
+	}
 	var content any = m
 	if h.slack {
 		content = slackMessageOf(m)
