@@ -115,8 +115,8 @@ func (k *keeper) seal() error {
 	return nil
 }
 
-// syncUnshipped syncs the sealed segments that are still waiting when their time has come. It closes the others at
-// once: a deleted file holds its memory for as long as it is open.
+// syncUnshipped syncs the sealed segments that are still waiting when their time has come. It closes the others as
+// they are shipped, oldest first: a deleted file holds its memory for as long as it is open.
 func (k *keeper) syncUnshipped(final bool) {
 	for ; len(k.unsynced) > 0; k.unsynced = k.unsynced[1:] {
 		switch segment := k.unsynced[0]; {
