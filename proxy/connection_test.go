@@ -2,10 +2,15 @@ package proxy
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -60,6 +65,51 @@ func TestARefusalOfARequestThatCameWholeKeepsTheConnection(t *testing.T) {
 			t.Fatalf("request %d got %s, and Close is %v", i, refusal.Status, refusal.Close)
 		}
 	}
+}
+
+func TestLargeBodiesReachLateReadersUnchanged(t *testing.T) {
+	echoWhole := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body := must(io.ReadAll(r.Body))
+		if r.Header.Get("Want") == "sized" {
+			w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+		}
+		_, _ = w.Write(body)
+	})
+	secure := httptest.NewTLSServer(echoWhole)
+	defer secure.Close()
+	trusting := func(o *HTTPOptions) { o.Upstream.TLS = secure.Client().Transport.(*http.Transport).TLSClientConfig }
+	for _, s := range []*httpScene{startHTTP(t, echoWhole), startProxy(t, secure.URL, trusting)} {
+		// Each reply fills the sockets, and is written in part, while the later ones are asked for.
+		sent := map[answer][]byte{}
+		for i, framing := range []string{"chunked", "sized", "chunked"} {
+			body := make([]byte, 8<<20)
+			must(rand.NewChaCha8([32]byte{byte(i)}).Read(body))
+			sent[s.send(http.MethodPut, "/mcp", bytes.NewReader(body), "Want", framing)] = body
+		}
+		for response, body := range sent {
+			response.is(http.StatusOK, string(body))
+		}
+	}
+}
+
+func TestAnIdleConnectionLetsGoOfALargeHead(t *testing.T) {
+	s := startHTTP(t, func(w http.ResponseWriter, r *http.Request) {
+		clear(r.Header) // which this server would keep too
+		_ = http.NewResponseController(w).Flush()
+	})
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	const connections, head = 20, 900 << 10
+	before := live()
+	for range connections {
+		conn := s.raw("POST /mcp HTTP/1.1\r\nHost: localhost\r\nX: " + strings.Repeat("x", head) + "\r\n\r\n")
+		readAnswer(t, bufio.NewReader(conn)).is(http.StatusOK, "")
+	}
+	eventually(t, func() bool { return live()-before < connections*head/2 })
 }
 
 // stallAfter is a server that sends these bytes, and no more.

@@ -7,12 +7,16 @@ import (
 	"net/http"
 	"net/textproto"
 	"strconv"
+	"time"
 )
 
 var errBadChunks = errors.New("the server's chunks are not valid HTTP/1.1")
 
-// chunkedBody reads a response in chunks, and never waits while it has bytes to give. net/http's reader does: a whole
-// event stays in it for as long as the server stalls further on in the same chunk.
+// gathering is how long a chunk's bytes wait for the rest of it, so that a long one goes on in few pieces.
+const gathering = time.Millisecond
+
+// chunkedBody reads a response in chunks. net/http's reader will not do: a whole event stays in it for as long as the
+// server stalls further on in the same chunk. Requests, which anyone may send, are still left to that one.
 type chunkedBody struct {
 	link    *link
 	trailer *http.Header
@@ -31,9 +35,18 @@ const (
 )
 
 func (b *chunkedBody) Read(p []byte) (n int, _ error) {
-	defer func() { b.link.hurried = false }()
+	defer func() { b.link.giveUpAt = time.Time{} }()
+	var first time.Time // when the first bytes were in hand
+	// With p full it still reads the framing that has come, so that the body's end comes with its last bytes.
 	for b.end == nil && (n < len(p) || b.next != chunkData) {
-		b.link.hurried = n > 0
+		if n > 0 {
+			if first.IsZero() {
+				first = time.Now()
+			}
+			if b.link.giveUpAt = first; b.next == chunkData {
+				b.link.giveUpAt = first.Add(gathering)
+			}
+		}
 		var err error
 		switch b.next {
 		case sizeLine:
@@ -61,7 +74,7 @@ func (b *chunkedBody) Read(p []byte) (n int, _ error) {
 	return n, b.end
 }
 
-// readSize takes nothing until the whole line has come. Extensions are dropped, as RFC 9112 allows.
+// readSize takes nothing until the whole line has come.
 func (b *chunkedBody) readSize() error {
 	in := b.link.in
 	waiting, _ := in.Peek(in.Buffered())
@@ -73,18 +86,24 @@ func (b *chunkedBody) readSize() error {
 		_, err := in.Peek(len(waiting) + 1)
 		return err
 	}
-	text, rest, ended := bytes.Cut(line, []byte("\r"))
-	digits, _, _ := bytes.Cut(text, []byte(";"))
-	digits = bytes.TrimRight(digits, " \t")
-	size, err := strconv.ParseUint(string(digits), 16, 64)
-	if err != nil || len(digits) > 16 || !ended || len(rest) > 0 {
+	size, valid := parseSize(line)
+	if !valid {
 		return errBadChunks
 	}
 	if b.left, b.next = size, chunkData; size == 0 {
 		b.next = trailerFields
 	}
-	_, err = in.Discard(len(line) + 1)
+	_, err := in.Discard(len(line) + 1)
 	return err
+}
+
+// parseSize reads a line up to its LF. Extensions are dropped, as RFC 9112 allows.
+func parseSize(line []byte) (size uint64, valid bool) {
+	line, endsInCR := bytes.CutSuffix(line, []byte("\r"))
+	digits, _, _ := bytes.Cut(line, []byte(";"))
+	digits = bytes.TrimRight(digits, " \t")
+	size, err := strconv.ParseUint(string(digits), 16, 64)
+	return size, err == nil && len(digits) <= 16 && endsInCR && !bytes.ContainsRune(line, '\r')
 }
 
 func (b *chunkedBody) readData(p []byte) (int, error) {
@@ -109,7 +128,7 @@ func (b *chunkedBody) readTrailer() error {
 	if empty, err := b.skipLineEnd(); empty || err != nil {
 		return err
 	}
-	if b.link.hurried {
+	if !b.link.giveUpAt.IsZero() {
 		return errWouldWait // the parser of fields cannot stop midway
 	}
 	b.link.headRoom = maxHead

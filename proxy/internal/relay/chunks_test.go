@@ -7,8 +7,11 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 )
 
 // drawChunks makes a body in chunks, which may be malformed or cut short.
@@ -58,25 +61,61 @@ func libraryReads(t *testing.T, chunks string) (data, rest string) {
 	return string(body), rest
 }
 
+// readsAsTheLibrary reports whether the body was whole.
+func readsAsTheLibrary(t *testing.T, chunks string, random *rand.Rand) bool {
+	t.Helper()
+	var trailer http.Header
+	l := newLink(&script{pieces: cutAtRandom(random, chunks), stalls: random.IntN(2) == 0})
+	body, err := io.ReadAll(&chunkedBody{link: l, trailer: &trailer})
+	var rest string
+	if unread, _ := io.ReadAll(l.in); err == nil {
+		rest = fmt.Sprintf("%v %q", trailer, unread)
+	}
+	if wantData, wantRest := libraryReads(t, chunks); string(body) != wantData || rest != wantRest {
+		t.Fatalf("of %.300q: got %d bytes and %s (%v), want %d and %s", chunks, len(body), rest, err, len(wantData), wantRest)
+	}
+	return err == nil
+}
+
 func TestChunksAreReadAsNetHTTPReadsThem(t *testing.T) {
 	random, whole := rand.New(rand.NewPCG(3, 4)), 0
 	const bodies = 5000
 	for range bodies {
-		chunks := drawChunks(random)
-		var trailer http.Header
-		l := newLink(&script{pieces: cutAtRandom(random, chunks)})
-		body, err := io.ReadAll(&chunkedBody{link: l, trailer: &trailer})
-		var rest string
-		if unread, _ := io.ReadAll(l.in); err == nil {
-			rest, whole = fmt.Sprintf("%v %q", trailer, unread), whole+1
-		}
-		if wantData, wantRest := libraryReads(t, chunks); string(body) != wantData || rest != wantRest {
-			t.Fatalf("of %.300q: got %d bytes and %s (%v), want %d and %s", chunks, len(body), rest, err, len(wantData), wantRest)
+		if readsAsTheLibrary(t, drawChunks(random), random) {
+			whole++
 		}
 	}
 	if whole < bodies/3 || whole > bodies*9/10 {
 		t.Errorf("%d bodies of %d were whole", whole, bodies)
 	}
+}
+
+func FuzzChunks(f *testing.F) {
+	f.Add("5\r\nfirst\r\nA;x=1\r\nand second\r\n0\r\nSum: 1\r\n\r\n", uint64(1))
+	// net/http refuses a space before an extension, a chunk of exabytes, and a trailer that is long or has a bare LF.
+	allowedOnlyHere := regexp.MustCompile(`[ \t];|(?i:[4-9a-f][0-9a-f]{15})|(?s:0[^\n]*\r\n(.*[^\r])?\n)`)
+	f.Fuzz(func(t *testing.T, chunks string, seed uint64) {
+		if len(chunks) < 4000 && !allowedOnlyHere.MatchString(chunks) {
+			readsAsTheLibrary(t, chunks, rand.New(rand.NewPCG(seed, 0)))
+		}
+	})
+}
+
+func TestATrailerIsBounded(t *testing.T) {
+	l := newLink(&script{pieces: []string{"0\r\nSum: " + strings.Repeat("1", 2*maxHead) + "\r\n\r\n"}})
+	if _, err := io.ReadAll(&chunkedBody{link: l, trailer: new(http.Header)}); err == nil {
+		t.Error("a trailer of twice the limit was read")
+	}
+}
+
+func TestALongChunkIsGatheredOnAnyConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		record := strings.Repeat("x", 16<<10) // which is the most that TLS gives at a time
+		l := newLink(&script{pieces: append([]string{"fffff\r\n"}, slices.Repeat([]string{record}, 20)...)})
+		if n, err := (&chunkedBody{link: l}).Read(make([]byte, wideSize)); n != wideSize {
+			t.Errorf("the first piece has %d bytes: %v", n, err)
+		}
+	})
 }
 
 func TestSpaceMayComeBeforeAnExtension(t *testing.T) { // RFC 9112 allows it, though net/http does not
@@ -89,7 +128,7 @@ func TestSpaceMayComeBeforeAnExtension(t *testing.T) { // RFC 9112 allows it, th
 func TestNoDataIsHeldBackWhereverTheServerStalls(t *testing.T) {
 	const chunks = "5\r\nfirst\r\n10;x\r\nsecond and third\r\n0\r\nSum: 1\r\n\r\n"
 	for stall := 1; stall < len(chunks); stall++ {
-		l := newLink(&script{pieces: []string{chunks[:stall], chunks[stall:]}})
+		l := newLink(&script{pieces: []string{chunks[:stall], chunks[stall:]}, stalls: true})
 		var given, givenAtStall []byte
 		l.beforeRead = func() error {
 			givenAtStall = given // the last wait is the stall

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"os"
 	"time"
 )
 
@@ -33,8 +34,9 @@ type link struct {
 	timed    bool // a read deadline is set
 	reads    int  // of the socket, so far
 	flowing  bool // the last read filled its buffer
-	hurried  bool // a read that would wait fails with errWouldWait, and may be made again
 	readErr  error
+	// giveUpAt, unless it is zero, is when a read fails with errWouldWait. It may then be made again.
+	giveUpAt time.Time
 	// beforeRead runs before each read of the socket that may block.
 	beforeRead func() error
 
@@ -62,22 +64,37 @@ func (l *link) Read(p []byte) (int, error) {
 		n, err = l.wire.readReady(p)
 	}
 	if n == 0 && err == nil {
-		if l.hurried {
-			l.flowing = false
-			return 0, errWouldWait
-		}
-		if l.beforeRead != nil {
-			if err := l.beforeRead(); err != nil {
-				return 0, err
-			}
-		}
-		n, err = l.wire.Read(p)
+		n, err = l.awaitBytes(p)
 	}
 	l.reads, l.flowing = l.reads+1, n == len(p)
 	if l.readErr = err; l.headRoom > 0 {
 		if l.headRoom -= n; l.headRoom == 0 {
 			l.headRoom = -1
 		}
+	}
+	return n, err
+}
+
+func (l *link) awaitBytes(p []byte) (int, error) {
+	if !l.giveUpAt.IsZero() {
+		return l.awaitBriefly(p)
+	}
+	if l.beforeRead != nil {
+		if err := l.beforeRead(); err != nil {
+			return 0, err
+		}
+	}
+	return l.wire.Read(p)
+}
+
+func (l *link) awaitBriefly(p []byte) (int, error) {
+	if time.Until(l.giveUpAt) <= 0 {
+		return 0, errWouldWait
+	}
+	_ = l.conn.SetReadDeadline(l.giveUpAt)
+	n, err := l.wire.Read(p)
+	if _ = l.conn.SetReadDeadline(time.Time{}); errors.Is(err, os.ErrDeadlineExceeded) {
+		err = errWouldWait
 	}
 	return n, err
 }
@@ -93,10 +110,10 @@ func (l *link) awaitRequest() error {
 	}
 }
 
-// write adds p to what the next flush sends, which also reports any error. p must not change until then, or until a
-// call of letGo.
+// write adds p to what the next flush sends, which also reports any error. It must be followed by flush or letGo before
+// p changes, and before the next write.
 func (l *link) write(p []byte) {
-	if l.letGo(); len(l.out)+len(p) <= gathered {
+	if len(l.out)+len(p) <= gathered {
 		l.out = append(l.out, p...)
 	} else {
 		l.large, l.largeAt = p, len(l.out)

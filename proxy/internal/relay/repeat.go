@@ -145,14 +145,12 @@ type responseReader struct {
 	known         knownHead
 	last, current http.Response
 	body          sizedBody
-	chunks        chunkedBody
 }
 
 func (r *responseReader) read(l *link, request *http.Request) (*http.Response, error) {
 	response, err := r.readHead(l, request)
 	if err == nil && inChunks(response) {
-		r.chunks = chunkedBody{link: l, trailer: &response.Trailer}
-		response.Body = &r.chunks
+		response.Body = &chunkedBody{link: l, trailer: &response.Trailer}
 	}
 	return response, err
 }
@@ -185,7 +183,7 @@ func (r *responseReader) readHead(l *link, request *http.Request) (*http.Respons
 	}
 	if r.known.learn(l, response.Header, response.ContentLength, inChunks(response) && response.Trailer == nil) {
 		r.last = *response
-		r.last.Request = nil // whose head may be large
+		r.last.Request, r.last.Body = nil, nil // both lead to the request, whose head may be large
 	}
 	return response, nil
 }

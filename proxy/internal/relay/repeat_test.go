@@ -7,22 +7,34 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 // script is a connection whose peer has sent these pieces.
 type script struct {
 	net.Conn
 	pieces []string
+	// A peer that stalls between pieces outlasts any deadline.
+	stalls, between, timed bool
+}
+
+func (s *script) SetReadDeadline(at time.Time) error {
+	s.timed = !at.IsZero()
+	return nil
 }
 
 func (s *script) Read(p []byte) (int, error) {
 	if len(s.pieces) == 0 {
 		return 0, io.EOF
+	} else if s.stalls && s.between && s.timed {
+		return 0, os.ErrDeadlineExceeded
 	}
 	n := copy(p, s.pieces[0])
-	if s.pieces[0] = s.pieces[0][n:]; s.pieces[0] == "" {
+	s.pieces[0] = s.pieces[0][n:]
+	if s.between = s.pieces[0] == ""; s.between {
 		s.pieces = s.pieces[1:]
 	}
 	return n, nil

@@ -14,7 +14,7 @@ type wire interface {
 	write(parts) error
 }
 
-// parts are sent as one, so that the reader wakes once. Any may be empty.
+// parts are sent in one call where the connection allows it, so that the reader wakes once. Any may be empty.
 type parts [3][]byte
 
 type ordinaryWire struct{ net.Conn }
