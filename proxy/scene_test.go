@@ -10,7 +10,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
+
+// hung is when a client gives up, so that a fault fails its own test rather than the whole package.
+const hung = 2 * time.Minute
 
 // httpScene is a proxy between the test as a client and the test as a server.
 type httpScene struct {
@@ -33,6 +37,7 @@ func startProxy(t *testing.T, upstream string, adjust ...func(*HTTPOptions)) *ht
 	s := &httpScene{t: t, url: "http://" + listener.Addr().String(), upstream: upstream, client: &http.Client{
 		Transport:     &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 100},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Timeout:       hung,
 	}}
 	options := HTTPOptions{
 		Options: Options{Recorder: s, Log: slog.New(slog.DiscardHandler)}, Upstream: &Upstream{URL: upstream + "/mcp"},
@@ -92,6 +97,7 @@ func (s *httpScene) get(path string, headers ...string) answer {
 func (s *httpScene) raw(text string) net.Conn {
 	conn := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
 	s.t.Cleanup(func() { _ = conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(hung))
 	must(io.WriteString(conn, text))
 	return conn
 }
