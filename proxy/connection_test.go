@@ -129,25 +129,42 @@ func unended(json string) []string {
 	return []string{head + "Content-Length: 999\r\n\r\n" + json, chunk, chunk + "\r\n", chunk + "\r\n0\r\nSum: "}
 }
 
-func TestWholeJSONInABodyThatBreaksOffIsNoAnswer(t *testing.T) {
+func TestAClientThatHasAllTheJSONHasACallOnRecord(t *testing.T) {
 	for _, start := range unended(result(1)) {
+		s := startHTTP(t, stallAfter(start))
+		response := s.post(call(1, "a"))
+		response.yields(result(1))
+		s.has(t, "1 a ok")
+		_ = response.Body.Close()
+	}
+}
+
+func loggingTo(log io.Writer) func(*HTTPOptions) {
+	return func(o *HTTPOptions) { o.Log = slog.New(slog.NewTextHandler(log, nil)) }
+}
+
+func TestABodyThatBreaksOffAfterItsJSONIsLogged(t *testing.T) {
+	for _, start := range unended(result(1)) {
+		var log strings.Builder
 		s := startHTTP(t, func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			_, _ = io.WriteString(conn, start)
 			conn.Close()
-		})
+		}, loggingTo(&log))
 		if _, err := io.ReadAll(s.post(call(1, "a")).Body); err == nil {
 			t.Errorf("the client saw a clean end of %q", start)
 		}
-		s.has(t, "1 a transport_error connection_closed")
+		if s.stop(); !strings.Contains(log.String(), "broke off after its JSON") {
+			t.Errorf("after %q, the log has:\n%s", start, &log)
+		}
 	}
 }
 
 func TestARefusalBeforeTheBodyIsLogged(t *testing.T) {
 	var log strings.Builder
 	s := startHTTP(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestEntityTooLarge) },
-		func(o *HTTPOptions) { o.Log = slog.New(slog.NewTextHandler(&log, nil)) })
+		loggingTo(&log))
 	conn := s.raw("POST /mcp HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9000000\r\n\r\n")
 	readAnswer(t, bufio.NewReader(conn)).is(413, "")
 	conn.Close()

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/mcpcert/mcpcert/proxy/internal/jsonrpc"
 	"github.com/mcpcert/mcpcert/proxy/internal/pairing"
@@ -30,11 +29,12 @@ type responseState struct {
 	head    *http.Response
 	stream  bool
 	excerpt []byte
-	// answers count once their event or their plain body has ended: most clients read all of it before they parse any.
+	// answers are those of the current event, which count once it has ended.
 	answers []answer
 	// stray is an error that names no request, as when the server could not read one.
 	stray      *telemetry.Reply
 	resumable  bool // an event bore an id
+	answered   bool // a plain body has answered a call
 	unreadable bool
 	legacy     bool // this is the stream of a legacy session
 	ending     ending
@@ -43,7 +43,6 @@ type responseState struct {
 type answer struct {
 	call  *pairing.Call
 	reply *telemetry.Reply
-	whole bool
 }
 
 func (r *responseSide) init(t *Tap) {
@@ -110,13 +109,15 @@ func (r *responseSide) onMessage(m *jsonrpc.Message) {
 	case jsonrpc.Notification:
 		t.session.Notice(m, true)
 	case jsonrpc.Reply:
-		if !r.stream {
-			r.deliver() // or a batch would be held whole
-		}
 		if call, reply := t.session.Answer(m, true, t.home); call != nil {
-			r.answers = append(r.answers, answer{call, reply, m.Whole()})
+			r.answers = append(r.answers, answer{call, reply})
 		} else if m.IsError() && (m.ID == "" || !r.stream) {
 			r.stray = m.ReadReply(t.firstRequest())
+		}
+		// Some clients parse as they read, so the record cannot wait for the body's end.
+		if !r.stream && m.Whole() {
+			r.answered = r.answered || len(r.answers) > 0
+			r.deliver()
 		}
 	}
 }
@@ -179,10 +180,14 @@ func (r *responseSide) End(err error) {
 			err = nil
 		}
 		r.noteUnreadable(err == nil && succeeded && (undecoded != nil || !read && !r.stream && t.waits()))
-		if !r.stream && (err == nil || r.leftWithAnswer(err)) {
+		if err == nil && !r.stream {
 			r.deliver()
 		}
 		r.giveBack()
+	}
+	if r.answered && err != nil && !errors.Is(err, relay.ErrClientGone) {
+		t.sessions.ledger.Doubt(t.context.Route, r.head.StatusCode,
+			"a response broke off after its JSON: the call is on record as answered, but its client may have failed")
 	}
 	if r.ending.reply == nil {
 		r.ending = r.endingByBody(err)
@@ -195,14 +200,6 @@ func (r *responseSide) End(err error) {
 	case t.request.Method == http.MethodDelete && r.head.StatusCode < http.StatusMultipleChoices && t.session.key.id != "":
 		t.sessions.end(t.session, "the client ended the session before the answer came")
 	}
-}
-
-// leftWithAnswer reports whether the client is one that parses as it reads, and so hung up as soon as it had its answer.
-// One that waited for the body's end, and gave up, has none.
-func (r *responseSide) leftWithAnswer(err error) bool {
-	const atOnce = time.Second
-	return errors.Is(err, relay.ErrClientGone) && len(r.answers) > 0 && r.answers[0].whole &&
-		time.Since(r.answers[0].reply.Time) < atOnce
 }
 
 // accepted reports whether the response only acknowledges the request, whose answer will come on a stream.

@@ -96,7 +96,8 @@ func (t *Tap) Close() {
 	t.settle()
 	head := t.replying.head
 	if t.asking.brokeOff && len(t.calls) == 0 && head != nil && head.StatusCode >= http.StatusBadRequest {
-		t.sessions.ledger.RefusedUnseen(t.context.Route, head.StatusCode)
+		t.sessions.ledger.Doubt(t.context.Route, head.StatusCode,
+			"a request was refused before its body was sent, so it is not on record")
 	}
 	t.sessions.leave(t.session)
 	t.asking.brokeOff = false

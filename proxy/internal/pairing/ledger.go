@@ -33,14 +33,14 @@ type Ledger struct {
 
 	log        *slog.Logger
 	complaints rate.Sometimes
-	refusals   rate.Sometimes
+	doubts     rate.Sometimes
 }
 
 // NewLedger returns a ledger that reports to recorder.
 func NewLedger(recorder telemetry.Recorder, payloadLimit int, log *slog.Logger) *Ledger {
 	return &Ledger{
 		recorder: recorder, fields: jsonrpc.NewFields(payloadLimit), secrets: map[*telemetry.Route][]string{},
-		log: log, complaints: rate.Sometimes{Interval: time.Minute}, refusals: rate.Sometimes{Interval: time.Minute},
+		log: log, complaints: rate.Sometimes{Interval: time.Minute}, doubts: rate.Sometimes{Interval: time.Minute},
 	}
 }
 
@@ -59,12 +59,9 @@ func (l *Ledger) release(request *telemetry.Request) {
 	l.waiting.Add(-1)
 }
 
-// RefusedUnseen logs a request that was refused before the client had sent enough of it to tell what it was.
-func (l *Ledger) RefusedUnseen(route *telemetry.Route, status int) {
-	l.refusals.Do(func() {
-		l.log.Warn("a request was refused before its body was sent, so it is not on record",
-			"server", cmp.Or(route.Name, route.Default), "status", status)
-	})
+// Doubt logs an HTTP exchange of which the record cannot tell all, once a minute at most.
+func (l *Ledger) Doubt(route *telemetry.Route, status int, message string) {
+	l.doubts.Do(func() { l.log.Warn(message, "server", cmp.Or(route.Name, route.Default), "status", status) })
 }
 
 // Closed is the error type of a call whose stream or server went away.
