@@ -110,21 +110,22 @@ func (c *heldClaim) outlastRivals(ctx context.Context) (bool, error) {
 }
 
 // hold renews the claim until done, and then releases it. It calls lose before a rival whose clock is ahead could take
-// the work. It goes by the wall clock, which runs on while a machine sleeps.
+// the work. It looks at the wall clock every second, since timers stand still while a machine sleeps.
 func (c *heldClaim) hold(ctx context.Context, done <-chan struct{}, lose context.CancelCauseFunc) {
-	const every = lease / 10 // so that several may fail
+	const renewEvery = lease / 10 // so that several may fail
 	for renewed := c.written; ; {
+		switch {
+		case time.Since(renewed) > lease-clockSkew-2*renewTimeout:
+			lose(errClaimLost)
+		case time.Since(c.written) >= renewEvery && c.renew(ctx) == nil:
+			renewed = c.written
+		}
 		select {
 		case <-done:
 			c.Released = true
 			_ = c.renew(ctx) // or the lease runs out
 			return
-		case <-time.After(every):
-		}
-		if time.Since(renewed)+every+renewTimeout > lease-clockSkew {
-			lose(errClaimLost)
-		} else if c.renew(ctx) == nil {
-			renewed = c.written
+		case <-time.After(time.Second):
 		}
 	}
 }
