@@ -58,7 +58,7 @@ func Connect(ctx context.Context, server Server, version string) (*Session, erro
 		err = fmt.Errorf("no MCP server answers at this URL (HTTP %d); check its path", status)
 	}
 	if err != nil && server.URL != "" {
-		err = blameURL(err)
+		err = s.blameURL(err)
 	}
 	if err != nil {
 		return nil, s.Explain(err)

@@ -108,6 +108,15 @@ func TestAWrongURLIsExplained(t *testing.T) {
 	}
 }
 
+func TestAnEmptyAnswerIsNotBlamedOnTheScheme(t *testing.T) {
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+	}))
+	if _, err := Connect(t.Context(), Server{URL: url}, "test"); err == nil || strings.Contains(err.Error(), "https") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOddLists(t *testing.T) {
 	always := func(page string) func(string) string { return func(string) string { return page } }
 	for _, c := range []struct {

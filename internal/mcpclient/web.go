@@ -42,13 +42,13 @@ func stayAtOrigin(next *http.Request, earlier []*http.Request) error {
 }
 
 // blameURL words the failures of a handshake that most often come from how the server's URL was given.
-func blameURL(err error) error {
+func (s *Session) blameURL(err error) error {
 	switch {
 	case strings.Contains(err.Error(), "unexpected content type: text/html"): // the library has no type for it
 		return errors.New("this URL serves a web page, and no MCP server; check its path")
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return errors.New("the server's certificate is from an unknown authority; give that as the server's ca in mcpcert.yaml")
-	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
+	case s.lastStatus.Load() == 0 && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
 		return errors.New("the server closed the connection; check whether its URL should start with http or https")
 	}
 	return err
