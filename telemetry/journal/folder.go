@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -166,12 +164,6 @@ func (s *openSegment) seal(destinations []Destination) error {
 	}
 	s.name.waiting = destinations
 	return os.Rename(s.path(), filepath.Join(s.dir, s.name.String()))
-}
-
-// shipped reports whether a sealed segment is gone. Its name changes as each destination takes it.
-func (s *openSegment) shipped() bool {
-	names, err := list(s.dir)
-	return err == nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, s.name.stem+".") })
 }
 
 // syncDir makes a folder's names outlast a power cut, on the systems that can.

@@ -75,6 +75,7 @@ type file interface {
 	io.Closer
 	Truncate(size int64) error
 	Sync() error
+	Stat() (os.FileInfo, error)
 }
 
 func (o Options) withDefaults() Options {

@@ -120,7 +120,7 @@ func (k *keeper) seal() error {
 func (k *keeper) syncUnshipped(final bool) {
 	for ; len(k.unsynced) > 0; k.unsynced = k.unsynced[1:] {
 		switch segment := k.unsynced[0]; {
-		case segment.shipped():
+		case deleted(segment.file): // every destination has it
 			_ = segment.file.Close()
 		case final || time.Since(segment.opened) >= syncEvery:
 			k.complain("cannot sync the journal", segment.close())
