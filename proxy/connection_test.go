@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -137,10 +136,6 @@ func TestAClientThatHasAllTheJSONHasACallOnRecord(t *testing.T) {
 		s.has(t, "1 a ok")
 		_ = response.Body.Close()
 	}
-}
-
-func loggingTo(log io.Writer) func(*HTTPOptions) {
-	return func(o *HTTPOptions) { o.Log = slog.New(slog.NewTextHandler(log, nil)) }
 }
 
 func TestABodyThatBreaksOffAfterItsJSONIsLogged(t *testing.T) {

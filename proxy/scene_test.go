@@ -67,6 +67,10 @@ func mounted(o *HTTPOptions) {
 	o.Mounted, o.Upstream = []Upstream{{Name: "shop", URL: o.Upstream.URL}}, nil
 }
 
+func loggingTo(log io.Writer) func(*HTTPOptions) {
+	return func(o *HTTPOptions) { o.Log = slog.New(slog.NewTextHandler(log, nil)) }
+}
+
 // answer is a response whose body is closed when the test ends.
 type answer struct {
 	*http.Response

@@ -3,7 +3,6 @@ package proxy
 import (
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
@@ -23,8 +22,7 @@ func TestErrorsThatRepeatTheURLOrTheSessionAreRecordedWithoutThem(t *testing.T) 
 		},
 	}), mounted, func(o *HTTPOptions) {
 		o.Mounted[0].URL = strings.TrimSuffix(o.Mounted[0].URL, "/mcp") + target
-		o.Log = slog.New(slog.NewTextHandler(&log, nil))
-	})
+	}, loggingTo(&log))
 	post := func(id int, want string) answer {
 		return s.send(http.MethodPost, "/shop", strings.NewReader(call(id, "a")), "Want", want, "Mcp-Session-Id", session)
 	}
